@@ -1,0 +1,236 @@
+"""Annotations as the server resolves them."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .extension import Extension, cached
+from .scopes import Class, Function, Scope, is_none, last_name, text_of
+from .source import end_of, parse_expression
+from .values import Value, agreed
+
+MAX_DEPTH = 30
+MAX_PARTS = 2_000
+
+_HEADS = {
+    "Any": "any",
+    "object": "any",
+    "Text": "str",
+    "List": "list",
+    "Sequence": "list",
+    "MutableSequence": "list",
+    "Dict": "dict",
+    "Mapping": "dict",
+    "MutableMapping": "dict",
+    "Set": "set",
+    "FrozenSet": "set",
+    "frozenset": "set",
+    "Tuple": "tuple",
+    **{name: name for name in ("str", "int", "float", "bool", "bytes", "list", "dict", "set", "tuple")},
+}
+_TYPING = ("builtins", "typing", "typing_extensions", "collections.abc")
+BUILTIN_FUNCTIONS = ("builtins.any", "builtins.all", "builtins.callable", "builtins.iter", "builtins.id")
+
+
+class Type(NamedTuple):
+    """`head` is a built-in kind, "union", "literal", "none", "...", a dotted path, a class, or "unknown"."""
+
+    head: str | Class
+    args: tuple["Type", ...] = ()
+    literals: tuple[ast.expr, ...] = ()
+    metadata: tuple[ast.expr, ...] = ()  # of `Annotated`
+
+    @property
+    def choices(self) -> tuple["Type", ...]:
+        """The members of a union without None; any other type alone."""
+        return tuple(arg for arg in self.args if arg.head != "none") if self.head == "union" else (self,)
+
+    @property
+    def is_optional(self) -> bool:
+        return self.head == "union" and len(self.choices) < len(self.args)
+
+    def parts(self) -> Iterator["Type"]:
+        yield self
+        for arg in self.args:
+            yield from arg.parts()
+
+
+UNKNOWN = Type("unknown")
+
+
+@cached
+def is_postponed(ext: Extension) -> bool:
+    return any(imported.path == "__future__.annotations" for imported in ext.imports)
+
+
+def read_type(ext: Extension, node: ast.expr | None, owner: Scope | None = None) -> Type:
+    """Read a method's annotation, or with `owner` a model field's, which can see the class around it."""
+    if node is None:
+        return Type("any")
+    late = owner or ext.index.module
+    return _Reader(ext, late).read(node, late if is_postponed(ext) else ext.index.scope_of(node), 0)
+
+
+def _resolve(ext: Extension, node: ast.expr, scope: Scope, depth: int = 0) -> Value:
+    if isinstance(node, ast.Name):
+        return agreed(ext.values.named(node, scope))
+    if isinstance(node, ast.Attribute) and depth < MAX_DEPTH:
+        return agreed(ext.values.attribute(_resolve(ext, node.value, scope, depth + 1), node.attr))
+    return None
+
+
+def _typing_name(value: Value) -> str:
+    module, _, name = value.rpartition(".") if isinstance(value, str) else ("", "", "")
+    return name if module in _TYPING else ""
+
+
+def _arguments(node: ast.Subscript) -> list[ast.expr]:
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+
+
+def _operands(node: ast.expr) -> list[ast.expr]:
+    """The members of `a | b | c`."""
+    found = []
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+        found.append(node.right)
+        node = node.left
+    return [node, *reversed(found)]
+
+
+class _Reader:
+    def __init__(self, ext: Extension, late: Scope) -> None:
+        self.ext = ext
+        self.late = late  # where strings are resolved
+        self.parts = 0
+
+    def read(self, node: ast.expr | None, scope: Scope, depth: int) -> Type:
+        self.parts += 1
+        depth += 1
+        if depth > MAX_DEPTH or self.parts > MAX_PARTS:
+            return UNKNOWN
+        match node:
+            case ast.Constant(value=str(text)):
+                return self.read(parse_expression(text), self.late, depth)
+            case ast.Constant(value=value) if value is None or value is ...:
+                return Type("none" if value is None else "...")
+            case ast.BinOp(op=ast.BitOr()):
+                return _union([self.read(operand, scope, depth) for operand in _operands(node)])
+            case ast.Subscript():
+                return self._generic(node, scope, depth)
+            case ast.Name() | ast.Attribute():
+                if alias := self._alias(node, scope):
+                    return self.read(alias, self.ext.index.scope_of(alias), depth)
+                value = _resolve(self.ext, node, scope)
+                if isinstance(value, str | Class):
+                    return Type(_HEADS.get(_typing_name(value), value))
+        return UNKNOWN
+
+    def _alias(self, node: ast.Name | ast.Attribute, scope: Scope) -> ast.expr | None:
+        if isinstance(node, ast.Name):
+            bindings = self.ext.index.bindings(node, scope)
+        else:
+            owner = _resolve(self.ext, node.value, scope)
+            bindings = self.ext.values.class_member(owner, node.attr) if isinstance(owner, Class) else ()
+        return self.ext.index.assigned(bindings[0]) if len(bindings) == 1 else None
+
+    def _generic(self, node: ast.Subscript, scope: Scope, depth: int) -> Type:
+        origin = _resolve(self.ext, node.value, scope)
+        name, items = _typing_name(origin), _arguments(node)
+        if name == "Literal":
+            return Type("literal", literals=tuple(items))
+        if name == "Annotated" and items:
+            inner = self.read(items[0], scope, depth)
+            return inner._replace(metadata=(*inner.metadata, *items[1:]))
+        args = [self.read(item, scope, depth) for item in items]
+        if name in ("Optional", "Union") and args:
+            return _union([*args, Type("none")] if name == "Optional" else args)
+        if not isinstance(origin, str) or "[" in origin or not args:
+            return UNKNOWN
+        return Type(_HEADS.get(name, origin), tuple(args))
+
+
+def _union(members: list[Type]) -> Type:
+    flat = [arg for m in members for arg in (m.args if m.head == "union" and not m.metadata else [m])]
+    unique = tuple(dict.fromkeys(flat))
+    return unique[0] if len(unique) == 1 else Type("union", unique)
+
+
+def unresolvable(ext: Extension, annotation: ast.expr, owner: Scope | None = None) -> str | None:
+    """Why evaluating an annotation raises, if it does."""
+    late = owner or ext.index.module
+    pending = [(annotation, is_postponed(ext), annotation)]
+    for node, is_late, origin in pending:
+        scope = late if is_late else ext.index.scope_of(origin)
+        children: list[ast.expr] = []
+        match node:
+            case ast.Constant(value=str(text)):
+                if not (parsed := parse_expression(text)) or not text.strip():
+                    return f"{text!r} is not a type"
+                pending.append((parsed, True, origin))
+            case ast.Name() if not _is_bound(ext, node, scope, is_late):
+                return f"'{node.id}' is not defined at module level when the server reads it"
+            case ast.Attribute():
+                children = [node.value]
+            case ast.List() | ast.Tuple():
+                children = node.elts
+            case ast.Subscript():
+                origin_value = _resolve(ext, node.value, scope)
+                if origin_value in BUILTIN_FUNCTIONS:
+                    return f"the built-in function '{last_name(node.value)}' takes no [...]"
+                name = _typing_name(origin_value)
+                items = _arguments(node)[: {"Literal": 0, "Annotated": 1}.get(name)]
+                children = [node.value, *(item for item in items if name or not text_of(item))]
+            case ast.BinOp(op=ast.BitOr()):
+                children = _operands(node)
+                if reason := _bad_union(ext, children[:2], scope):
+                    return reason
+        pending += [(child, is_late, origin) for child in children]
+    return None
+
+
+def _bad_union(ext: Extension, pair: list[ast.expr], scope: Scope) -> str | None:
+    """`|` needs a `typing` form on one side to accept a string or a function on the other."""
+    values = [_resolve(ext, node, scope) for node in pair]
+    odd = [
+        text_of(node) is not None or value in BUILTIN_FUNCTIONS
+        for node, value in zip(pair, values, strict=True)
+    ]
+    plain = [
+        is_none(n) or isinstance(v, Class) or str(v).startswith("builtins.")
+        for n, v in zip(pair, values, strict=True)
+    ]
+    if any(odd) and all(map(max, odd, plain)):
+        return f"| does not apply to {ast.unparse(pair[odd.index(True)])}"
+    return None
+
+
+def _is_bound(ext: Extension, name: ast.Name, scope: Scope, is_late: bool) -> bool:
+    if is_late and isinstance(scope, Class):
+        # A model sees its own names, and those of the class around it.
+        if any(outer and name.id in outer.bindings for outer in (scope, scope.parent)):
+            return True
+    return is_defined(ext, name, scope, at_once=not is_late)
+
+
+def is_defined(ext: Extension, name: ast.Name, scope: Scope, at_once: bool = False) -> bool:
+    """Whether a name may be bound. With `at_once`, a definition further down the module comes too late."""
+    index = ext.index
+    bindings = index.bindings(name, scope)
+    if not bindings or (
+        at_once and not isinstance(scope, Function) and all(_is_below(ext, b, name) for b in bindings)
+    ):
+        is_implicit = name.id.startswith("__") or ext.values.implicit(name.id)
+        return bool(is_implicit or ext.values.star_imports - {"typing"} or _binds_dynamically(ext))
+    return True
+
+
+def _is_below(ext: Extension, binding: ast.AST, name: ast.Name) -> bool:
+    return ext.index.parents.get(ext.index.statement(binding)) is ext.index.tree and (
+        end_of(binding)[0] > name.lineno and not isinstance(binding, ast.Name)
+    )
+
+
+@cached
+def _binds_dynamically(ext: Extension) -> bool:
+    has_type_parameters = any(getattr(node, "type_params", None) for node in ext.index.scopes)
+    return bool(has_type_parameters or ext.index.reads("globals") or ext.index.reads("exec"))

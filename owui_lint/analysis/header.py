@@ -1,0 +1,85 @@
+"""The header that an author wrote, whether or not the server can see it."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..server import frontmatter
+from .scopes import text_of
+from .source import Source, Span
+
+KNOWN_KEYS = {
+    *("title", "name", "id", "author", "author_url", "description", "version", "license", "licence"),
+    *("funding_url", "git_url", "icon_url", frontmatter.REQUIREMENTS, frontmatter.REQUIRED_VERSION),
+}
+
+# Looser than the server: this also reads what it drops.
+_ENTRY = re.compile(r"\s*([A-Za-z][A-Za-z_-]*(?: [A-Za-z]+){0,4}) *[:：=]")
+STRING = re.compile(r"""(?is)([rbfu]{0,2})(\"\"\"|'''|"|')((?:[^\\"']++|\\.|(?!\2)["'])*+)\2""")
+
+
+class Line(NamedTuple):
+    span: Span
+    text: str
+    key: str  # as written; empty on a line that is no entry
+    value: str
+
+
+class Header(NamedTuple):
+    statement: ast.Expr
+    body: Span  # between the quotes
+    prefix: str
+    lines: list[Line]
+    is_visible: bool
+
+    @property
+    def keys(self) -> set[str]:
+        return {line.key.lower() for line in self.lines if line.key}
+
+    @property
+    def manifest(self) -> dict[str, str]:
+        """What the server reads, or would read with the quotes on lines of their own at the top."""
+        return frontmatter.read("\n".join([frontmatter.QUOTES, *(line.text for line in self.lines)]))
+
+    def line(self, key: str) -> Line | None:
+        """The entry that the server takes for a key."""
+        read = self.lines[:-1] if self.is_visible else self.lines
+        return next((line for line in reversed(read) if line.text.lstrip().startswith(f"{key}:")), None)
+
+
+def find_header(source: Source, tree: ast.Module) -> Header | None:
+    for statement in tree.body:
+        if isinstance(statement, ast.Expr) and text_of(statement.value):
+            start, end = source.span(statement)
+            literal = STRING.fullmatch(source.text, start, end)
+            if literal and len(literal[2]) == 3:
+                body = Span(*literal.span(3))
+                is_visible = statement.lineno == 1 and frontmatter.is_opened(source.text)
+                header = Header(statement, body, literal[1], list(_lines(source, body)), is_visible)
+                if _is_header(header):
+                    return header
+        elif isinstance(statement, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            break
+    return None
+
+
+def _is_header(header: Header) -> bool:
+    keys = header.keys & KNOWN_KEYS
+    if header.is_visible:
+        return bool(keys) or any(key.startswith("require") for key in header.keys)
+    # Prose has `Author:` and `Requirements:` lines too.
+    written = {line.key for line in header.lines if line.value}
+    return bool(written & {"title", frontmatter.REQUIREMENTS, frontmatter.REQUIRED_VERSION}) or (
+        len(written & KNOWN_KEYS) > 1 or ("title" in keys and len(keys) > 1)
+    )
+
+
+def _lines(source: Source, body: Span) -> Iterator[Line]:
+    text = source.segment(body)
+    for offset, line in frontmatter.lines(text):
+        entry = _ENTRY.match(line)
+        span = Span(body.start + offset, body.start + offset + len(line))
+        yield Line(span, line, entry[1] if entry else "", line[entry.end() :].strip() if entry else "")
+        if span.end == body.end:
+            return

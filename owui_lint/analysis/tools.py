@@ -1,0 +1,179 @@
+"""The methods of `Tools` as the model sees them, and which of them are only helpers."""
+
+import ast
+from functools import cached_property
+
+from ..server import docstrings, hooks
+from . import models
+from .annotations import Type, read_type
+from .calls import calls_to
+from .docstrings import Docstring
+from .extension import Extension, cached
+from .members import offered_methods
+from .scopes import Function, Parameter, is_none, keyword, last_name, text_of
+
+_CALLABLE = ("typing.Callable", "collections.abc.Callable", "builtins.callable")
+_CODE_ONLY_NAMES = ("emitter", "event_emitter", "event_call", "session", "client", "soup", "cursor", "conn")
+_PATCHES = ("__doc__", "__signature__", "__annotations__", "__name__", "__defaults__", "__kwdefaults__")
+_JSON_ATTRIBUTES = {name for kind in (str, list, dict, int, float) for name in dir(kind)}
+
+
+class Tool:
+    def __init__(self, ext: Extension, function: Function) -> None:
+        self.function = function
+        self.name = function.name
+        self.node = function.node
+        self.text = text_of(function.docstring) or ""
+        self.doc = Docstring(self.text, {parameter.name for parameter in function.parameters})
+        self.is_patched = not _patched(ext).isdisjoint((function, None))
+        self.described = docstrings.parameter_texts(self.text, ext.server)
+        # What the model can fill in.
+        self.parameters = [
+            p for p in function.call_parameters if not (p.name.startswith("_") or p.is_variadic)
+        ]
+        self.types: dict[str, Type] = {p.name: read_type(ext, p.node.annotation) for p in self.parameters}
+        self.fields = {
+            p.name: call
+            for p in function.call_parameters
+            if (call := models.field_call(ext.values, p.default))
+        }
+
+    @cached_property
+    def undescribed(self) -> list[Parameter]:
+        by_field = {name for name, call in self.fields.items() if keyword(call, "description")}
+        return [p for p in self.parameters if p.name not in self.described and p.name not in by_field]
+
+    @property
+    def is_documented(self) -> bool:
+        first = self.node.body[0]
+        has_fstring = isinstance(first, ast.Expr) and isinstance(first.value, ast.JoinedStr)
+        return bool(self.text.strip() or has_fstring or len(self.undescribed) < len(self.parameters))
+
+    @property
+    def explains_parameters(self) -> bool:
+        return bool(self.doc.param_lines or self.doc.sections or self.fields)
+
+    @property
+    def takes_injected(self) -> bool:
+        return any(parameter.name in hooks.ALL_INJECTED for parameter in self.function.parameters)
+
+
+@cached
+def _patched(ext: Extension) -> set[Function | None]:
+    """The functions whose docstring or signature the file assigns to; None for one that is not known."""
+    found: set[Function | None] = set()
+    for name in _PATCHES:
+        for node in ext.index.attributes.get(name, ()):
+            if isinstance(node.ctx, ast.Store) or (name == "__annotations__" and not ext.index.call_of(node)):
+                owner = node.value
+                if isinstance(owner, ast.Attribute) and owner.attr == "__func__":
+                    owner = owner.value
+                target = ext.values.of(owner)
+                if target is None or isinstance(target, Function):
+                    found.add(target)
+    return found
+
+
+@cached
+def offered(ext: Extension) -> list[Tool]:
+    """Every method that the server builds a spec for."""
+    return [Tool(ext, method) for method in offered_methods(ext)]
+
+
+@cached
+def intended(ext: Extension) -> list[Tool]:
+    """The offered methods that the author means as tools."""
+    return [tool for tool in offered(ext) if tool not in helpers(ext) and tool.name not in hooks.LIFECYCLE]
+
+
+@cached
+def helpers(ext: Extension) -> dict[Tool, str]:
+    """The offered methods that are meant for the file's own use, each with the evidence."""
+    public = [tool for tool in offered(ext) if not tool.name.startswith("_")]
+    found = {tool: "its name starts with _" for tool in offered(ext) if tool.name.startswith("_")}
+    habits = _Habits([tool for tool in public if not _calls_of(ext, tool)])
+    for tool in public:
+        if evidence := _evidence(ext, tool, habits):
+            found[tool] = evidence
+    # A class of nothing but helpers would have no purpose.
+    return (
+        found
+        if any(tool not in found for tool in public)
+        else {t: e for t, e in found.items() if t not in public}
+    )
+
+
+class _Habits:
+    """How the methods that nothing in the file calls, the sure tools, are written."""
+
+    def __init__(self, tools: list[Tool]) -> None:
+        def most(flags: list[bool]) -> bool:
+            return bool(flags) and sum(flags) >= 0.8 * len(flags)
+
+        self.documented = sum(tool.is_documented for tool in tools)
+        self.undocumented = len(tools) - self.documented
+        self.are_async = most([tool.function.is_async for tool in tools])
+        self.explain_parameters = most([tool.explains_parameters for tool in tools if tool.parameters])
+
+
+def _calls_of(ext: Extension, tool: Tool) -> list[ast.expr]:
+    references = ext.values.references(tool.function)
+    return [
+        node for node in references if ext.index.scope_of(node) is not tool.function and _is_use(ext, node)
+    ]
+
+
+def _is_use(ext: Extension, reference: ast.expr) -> bool:
+    """Not `alias = method`, nor `method.__doc__ = ...`."""
+    return not isinstance(ext.index.parents[reference], ast.Attribute | ast.Assign)
+
+
+def _evidence(ext: Extension, tool: Tool, habits: _Habits) -> str | None:
+    function = tool.function
+    is_called = bool(_calls_of(ext, tool))
+    if tool.name in hooks.LIFECYCLE and not is_called:
+        return None
+    for parameter in tool.parameters:
+        if (is_called or not tool.explains_parameters) and _only_code_can_pass(ext, tool, parameter):
+            return f"only code could pass its '{parameter.name}'"
+    if not is_called:
+        is_odd_one_out = not tool.is_documented and habits.documented >= habits.undocumented
+        return "it has no docstring, unlike the tools" if is_odd_one_out and not tool.takes_injected else None
+    if not function.is_generator and all(not r.value or is_none(r.value) for r in function.all(ast.Return)):
+        return "it is called in this file and returns nothing"
+    returns_text = last_name(function.node.returns or function.node) == "str"
+    if not tool.is_documented:
+        # Where the tools go without docstrings too, the lack of one says nothing.
+        is_like_the_tools = returns_text and habits.undocumented > max(habits.documented, 1)
+        return None if is_like_the_tools else "it has no docstring and is called in this file"
+    if tool.takes_injected or tool.explains_parameters or _is_passed_through(ext, tool):
+        return None
+    if habits.are_async and not function.is_async:
+        return "it is called in this file and is not async like the tools"
+    if habits.explain_parameters and tool.parameters:
+        return "it is called in this file and, unlike the tools, describes no parameter"
+    return None
+
+
+def _is_passed_through(ext: Extension, tool: Tool) -> bool:
+    """Whether a caller returns the result as its own, as one tool does that reuses another."""
+    for edge in calls_to(ext)[tool.function]:
+        parent = ext.index.parents[edge.call]
+        if isinstance(ext.index.parents[parent] if isinstance(parent, ast.Await) else parent, ast.Return):
+            return True
+    return False
+
+
+def _only_code_can_pass(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
+    heads = [choice.head for choice in tool.types[parameter.name].choices]
+    if all(head in _CALLABLE for head in heads):
+        return True
+    if heads != ["any"] or len(tool.function.bindings[parameter.name]) > 1:
+        return False
+    for use in tool.function.reads.get(parameter.name, ()):
+        parent = ext.index.parents[use]
+        if ext.index.call_of(use) or (
+            isinstance(parent, ast.Attribute) and parent.attr not in _JSON_ATTRIBUTES
+        ):
+            return True
+    return parameter.name in _CODE_ONLY_NAMES and not tool.explains_parameters

@@ -1,0 +1,1 @@
+"""`owui-check` and `owui-fix`."""

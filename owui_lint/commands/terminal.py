@@ -1,0 +1,95 @@
+"""Output for people."""
+
+import os
+import sys
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+
+from ..lint import printable
+from ..rules.base import CONVENTION, ERROR, SEVERITIES, WARNING
+from ..rules.plans.steps import SAFE, UNSAFE
+from ..surface.listing import describe
+from ..surface.specs import Surface
+from .reports import Report
+from .runs import count
+
+WIDTH = 120
+
+_COLOURS = {
+    ERROR: "1;31",
+    WARNING: "1;33",
+    CONVENTION: "1;36",
+    "strong": "1",
+    "faint": "2",
+    "+": "32",
+    "-": "31",
+}
+
+
+def paint(text: str, style: str) -> str:
+    has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if has_colour and style in _COLOURS else text
+
+
+def _shown(text: str) -> str:
+    return printable(text.replace("\t", "    "))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text
+    )
+
+
+def full(report: Report) -> Iterator[str]:
+    finding, severity = report.finding, report.finding.rule.severity
+    problem, _, remedy = finding.message.rpartition("; ")
+    place = printable(f"{report.name}:{finding.line}:{finding.column}:")
+    yield f"{paint(place, 'strong')} {paint(f'{finding.code} {severity}', severity)}: {problem or remedy}"
+    line, start = report.excerpt, finding.column - 1
+    end = finding.end_column - 1 if finding.end_line == finding.line else len(line)
+    # A very long line is cut to a window around the finding.
+    left = 0 if start < WIDTH - 20 else start - 40
+    right = left + WIDTH
+    before = ("..." if left else "") + _shown(line[left:start])
+    marked = _shown(line[start : min(end, right)])
+    after = _shown(line[end:right]) + ("..." if len(line) > right else "")
+    gutter = " " * len(str(finding.line))
+    yield f"  {paint(f'{finding.line} |', 'faint')} {before}{marked}{after}"
+    yield f"  {paint(f'{gutter} |', 'faint')} {' ' * _width(before)}{paint('^' * max(_width(marked), 1), severity)}"
+    if problem:
+        yield f"  {gutter} remedy: {remedy}"
+    if finding.fix:
+        how = {SAFE: "safe, with owui-fix", UNSAFE: "unsafe, with owui-fix --unsafe-fixes", None: "none"}[
+            finding.safety
+        ]
+        yield f"  {gutter} fix: {how}{f' ({printable(finding.fix.reason)})' if finding.fix.reason else ''}"
+    yield ""
+
+
+def summary(reports: list[Report], extensions: int) -> str:
+    if not reports:
+        return f"No findings in {count(extensions, 'extension')}."
+    severities = Counter(report.finding.rule.severity for report in reports)
+    safeties = Counter(report.finding.safety for report in reports)
+    parts = ", ".join(
+        count(severities[severity], severity) for severity in SEVERITIES if severities[severity]
+    )
+    fixes = [f"{safeties[SAFE]} fixable with owui-fix"] if safeties[SAFE] else []
+    fixes += [f"{safeties[UNSAFE]} with owui-fix --unsafe-fixes"] if safeties[UNSAFE] else []
+    return f"{parts} in {count(extensions, 'extension')}{'; ' if fixes else ''}{', '.join(fixes)}."
+
+
+def surface_lines(name: str, surface: Surface) -> Iterator[str]:
+    title = surface["frontmatter"].get("title")
+    yield paint(printable(f"{name} ({title})" if title else name), "strong")
+    for spec in surface["tools"]:
+        yield from (f"  {_shown(line)}".rstrip() for line in describe(spec))
+    for doubt in surface["unknown"]:
+        yield f"  {paint('unknown', WARNING)}: {printable(doubt['tool'] or 'the set of tools')}: {printable(doubt['reason'])}"
+    if not (surface["tools"] or surface["unknown"]):
+        yield "  (offers no tools)"
+    yield ""

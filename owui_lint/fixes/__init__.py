@@ -1,0 +1,1 @@
+"""Carries out the fixes that findings describe."""

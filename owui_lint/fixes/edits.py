@@ -1,0 +1,198 @@
+"""The structural edits, made with libcst. Each gets only the code that it changes."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import libcst as cst
+
+from ..rules.plans import steps
+from ..rules.plans.steps import Step, Withheld
+
+N = TypeVar("N", bound=cst.CSTNode)
+
+_NO_SPACE = cst.SimpleWhitespace("")
+_TIGHT = cst.AssignEqual(_NO_SPACE, _NO_SPACE)
+_SPACED_COMMA = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
+
+
+def edit(step: Step, code: str) -> str:
+    try:
+        return _EDITS[step.action](step, code)
+    except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
+        raise Withheld("libcst cannot edit this code") from None
+
+
+def _expect(node: object, kind: type[N]) -> N:
+    if not isinstance(node, kind):
+        raise Withheld("another fix has changed this code")
+    return node
+
+
+def _code(node: cst.CSTNode) -> str:
+    return cst.Module([]).code_for_node(node)
+
+
+def _expression(code: str) -> cst.BaseExpression:
+    """The parentheses let an expression span lines, and are taken off again."""
+    node = cst.parse_expression(f"({code})")
+    if isinstance(node, cst.Tuple | cst.GeneratorExp) and len(node.lpar) == 1:
+        raise Withheld("the expression needs its parentheses")
+    return node.with_changes(lpar=node.lpar[1:], rpar=node.rpar[:-1])
+
+
+def _signature(code: str, change: Callable[[cst.FunctionDef], cst.FunctionDef]) -> str:
+    """The code runs from `def` to the body, for which `pass` stands in."""
+    module = cst.parse_module(f"{code}pass")
+    function = _expect(module.body[0], cst.FunctionDef)
+    old, new = (module.with_changes(body=[node]).code for node in (function, change(function)))
+    if old != f"{code}pass":
+        raise Withheld("libcst would not keep this signature's layout")
+    return new.removesuffix("pass")
+
+
+def _make_async(step: Step, code: str) -> str:
+    return _signature(code, lambda function: function.with_changes(asynchronous=cst.Asynchronous()))
+
+
+def _add_defaults(step: Step, code: str) -> str:
+    def with_default(parameter: cst.Param) -> cst.Param:
+        if parameter.name.value not in step.text.split():
+            return parameter
+        return parameter.with_changes(
+            default=cst.Name("None"), equal=cst.AssignEqual() if parameter.annotation else _TIGHT
+        )
+
+    def change(function: cst.FunctionDef) -> cst.FunctionDef:
+        groups = ("posonly_params", "params", "kwonly_params")
+        changed = {group: [*map(with_default, getattr(function.params, group))] for group in groups}
+        return function.with_changes(params=function.params.with_changes(**changed))
+
+    return _signature(code, change)
+
+
+def _awaited(step: Step, node: cst.BaseExpression) -> str:
+    code = _code(cst.Await(node))
+    return f"({code})" if step.parenthesise else code
+
+
+def _await(step: Step, code: str) -> str:
+    return _awaited(step, _expression(code))
+
+
+def _from_asyncio(name: str) -> cst.Attribute:
+    return cst.Attribute(cst.Name("asyncio"), cst.Name(name))
+
+
+def _to_thread(step: Step, code: str) -> str:
+    call = _expect(_expression(code), cst.Call)
+    arguments = list(call.args)
+    if len(arguments) == 1 and isinstance(only := arguments[0].value, cst.GeneratorExp) and not only.lpar:
+        arguments[0] = arguments[0].with_changes(
+            value=only.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+        )
+    comma = _comma_like(call.whitespace_before_args) if arguments else cst.MaybeSentinel.DEFAULT
+    return _awaited(
+        step,
+        call.with_changes(
+            func=_from_asyncio("to_thread"), args=[cst.Arg(call.func, comma=comma), *arguments]
+        ),
+    )
+
+
+def _comma_like(gap: cst.BaseParenthesizableWhitespace) -> cst.Comma:
+    """A comma that breaks the line if the gap does, without repeating its comments."""
+    if isinstance(gap, cst.ParenthesizedWhitespace):
+        return cst.Comma(
+            whitespace_after=gap.with_changes(first_line=cst.TrailingWhitespace(), empty_lines=[])
+        )
+    return _SPACED_COMMA
+
+
+def _async_sleep(step: Step, code: str) -> str:
+    return _awaited(step, _expect(_expression(code), cst.Call).with_changes(func=_from_asyncio("sleep")))
+
+
+def _keyword(text: str) -> cst.Arg:
+    return _expect(cst.parse_expression(f"f({text})"), cst.Call).args[0]
+
+
+def _add_keyword(step: Step, code: str) -> str:
+    call, new = _expect(_expression(code), cst.Call), _keyword(step.text)
+    if not call.args:
+        return _code(call.with_changes(args=[new]))
+    *others, last = call.args
+    has_comma = isinstance(last.comma, cst.Comma)
+    closing = last.comma.whitespace_after if isinstance(last.comma, cst.Comma) else last.whitespace_after_arg
+    comma = _comma_like(call.whitespace_before_args) if all(map(_breaks_line, others)) else _SPACED_COMMA
+    if isinstance(closing, cst.ParenthesizedWhitespace) and isinstance(
+        comma.whitespace_after, cst.ParenthesizedWhitespace
+    ):
+        # A comment at the end of the last argument's line stays there.
+        comma = comma.with_deep_changes(comma.whitespace_after, first_line=closing.first_line)
+        closing = closing.with_changes(first_line=cst.TrailingWhitespace())
+    new = (
+        new.with_changes(comma=cst.Comma(whitespace_after=closing))
+        if has_comma
+        else new.with_changes(whitespace_after_arg=closing)
+    )
+    return _code(
+        call.with_changes(args=[*others, last.with_changes(comma=comma, whitespace_after_arg=_NO_SPACE), new])
+    )
+
+
+def _breaks_line(argument: cst.Arg) -> bool:
+    return isinstance(argument.comma, cst.Comma) and isinstance(
+        argument.comma.whitespace_after, cst.ParenthesizedWhitespace
+    )
+
+
+def _wrap_in_field(step: Step, code: str) -> str:
+    default = cst.Arg(_expression(code), cst.Name("default"), _TIGHT)
+    return _code(cst.Call(cst.Name("Field"), [default, _keyword(step.text)]))
+
+
+def _owner(access: cst.BaseExpression) -> cst.BaseExpression:
+    """`x` of `x["key"]` and `x.get("key")`."""
+    return (
+        access.value
+        if isinstance(access, cst.Subscript)
+        else _expect(_expect(access, cst.Call).func, cst.Attribute).value
+    )
+
+
+def _to_attribute(step: Step, code: str) -> str:
+    return _code(cst.Attribute(_owner(_expression(code)), cst.Name(step.text)))
+
+
+def _to_getattr(step: Step, code: str) -> str:
+    call = _expect(_expression(code), cst.Call)
+    arguments = [_owner(call), *(argument.value for argument in call.args), cst.Name("None")]
+    return _code(cst.Call(cst.Name("getattr"), [cst.Arg(value) for value in arguments[:3]]))
+
+
+def _move_import(step: Step, code: str) -> str:
+    name, module, indent = step.text.split("\n")
+    line = _expect(cst.parse_statement(code), cst.SimpleStatementLine)
+    statement = _expect(line.body[0], cst.ImportFrom)
+    aliases = [] if isinstance(statement.names, cst.ImportStar) else list(statement.names)
+    moved = [alias for alias in aliases if alias.evaluated_name == name]
+    kept = [alias for alias in aliases if alias not in moved]
+    if not kept:
+        return _code(statement.with_changes(module=cst.parse_expression(module)))
+    kept[-1] = kept[-1].with_changes(comma=aliases[-1].comma)
+    names = ", ".join(_code(alias.with_changes(comma=cst.MaybeSentinel.DEFAULT)) for alias in moved)
+    return f"from {module} import {names}\n{indent}{_code(statement.with_changes(names=kept))}"
+
+
+_EDITS: dict[str, Callable[[Step, str], str]] = {
+    steps.MAKE_ASYNC: _make_async,
+    steps.ADD_DEFAULTS: _add_defaults,
+    steps.AWAIT: _await,
+    steps.TO_THREAD: _to_thread,
+    steps.ASYNC_SLEEP: _async_sleep,
+    steps.ADD_KEYWORD: _add_keyword,
+    steps.WRAP_IN_FIELD: _wrap_in_field,
+    steps.TO_ATTRIBUTE: _to_attribute,
+    steps.TO_GETATTR: _to_getattr,
+    steps.MOVE_IMPORT: _move_import,
+}

@@ -1,0 +1,38 @@
+"""From a file's text to what the model is sent."""
+
+from .analysis.source import Source
+from .lint import Finding, analysed, lint, parse_source
+from .server import frontmatter, loader
+from .server.versions import NEWEST, Version
+from .surface.specs import Doubt, Surface, specs_of
+
+# These fail only on a server that runs Python 3.11, or pip.
+_DEPEND_ON_SET_UP = ("OWU010", "OWU103")
+
+
+def read_surface(source: Source, server: Version = NEWEST) -> Surface | None:
+    """What the model is sent. None if the file is not an extension."""
+    findings = lint(source, server)
+    if findings is None:
+        return None
+    stored = Source(loader.rewrite(source.raw))
+    surface = Surface(frontmatter=frontmatter.read(stored.raw), tools=[], unknown=[])
+    # A file that the server refuses has no surface. What it would have is still shown where it can be.
+    surface["unknown"] += [
+        Doubt(tool=None, reason=f"{f.code}: {f.message}") for f in findings if _stops_all_tools(f)
+    ]
+    try:
+        tree = parse_source(stored)
+    except SyntaxError:
+        return surface
+    with analysed(stored, tree, server) as extensions:
+        for extension in extensions:
+            if extension.kind == "Tools":
+                surface["tools"], doubts = specs_of(extension)
+                surface["unknown"] += doubts
+    return surface
+
+
+def _stops_all_tools(finding: Finding) -> bool:
+    is_fatal = any(words in finding.message for words in ("the save fails", "every chat fails"))
+    return is_fatal and finding.code not in _DEPEND_ON_SET_UP

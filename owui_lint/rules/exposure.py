@@ -1,0 +1,238 @@
+"""OWU2xx: what becomes a tool, and under which name."""
+
+import re
+
+from ..analysis import attributes
+from ..analysis.decorators import decoration
+from ..analysis.extension import Extension
+from ..analysis.members import offered_methods
+from ..analysis.tools import helpers, intended
+from ..server import api, hooks, tools, versions
+from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
+from .plans import names
+
+
+@rule("OWU201", WARNING, "Tools")
+def public_helper(ext: Extension) -> Hits:
+    '''A helper method is offered to the model as a tool.
+
+    Every method without a leading `_` is a tool, inherited, static and class methods included. A method
+    counts as a helper if only code could pass one of its parameters; if it has no docstring, and is called
+    in the file or stands beside documented tools; or if it is called in the file and returns nothing, or
+    is written unlike the tools. A real tool that another tool reuses is fine. Before 0.8.10, `_` hides
+    nothing, and a helper has to live outside the class.
+
+    Fix: renames it and every reference. Unsafe, as a prompt may name it. No fix if the name is taken or a
+    reference cannot be followed.
+
+    Example:
+        class Tools:
+            async def now(self) -> str:
+                """Tell the time."""
+    -           return self.pad(9)
+    +           return self._pad(9)
+
+    -       def pad(self, hour: int) -> str:
+    +       def _pad(self, hour: int) -> str:
+                return f"{hour:02}:00"
+    '''
+    for tool, evidence in helpers(ext).items():
+        if ext.server >= versions.UNDERSCORE_HIDES:
+            remedy = f"rename it to {quoted('_' + tool.name)}"
+        else:
+            remedy = "move it out of the class, as _ hides a method only from 0.8.10"
+        message = f"{quoted(tool.name)} looks like a helper ({evidence}), yet the model is offered it as a tool; {remedy}"
+        yield Hit(tool.node, message, names.hide_method(ext, tool.function))
+
+
+def _is_found_again(ext: Extension, attribute: attributes.Attribute) -> bool:
+    return attribute.spec_name == attribute.name or ext.has(attribute.spec_name)
+
+
+@rule("OWU202", WARNING, "Tools")
+def callable_attribute(ext: Extension) -> Hits:
+    '''A function kept in a public attribute is offered to the model.
+
+    Any callable attribute without a leading `_` is a tool, under the function's own name. An alias of a
+    method gives a second copy of that method, never the alias.
+
+    Example:
+        from urllib.parse import quote
+
+        class Tools:
+            def __init__(self):
+    -           self.quote = quote
+    +           self._quote = quote
+
+            async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+    '''
+    for attribute in attributes.other_attributes(ext):
+        if attribute.nature != attributes.FUNCTION or not _is_found_again(ext, attribute):
+            continue
+        if attribute.spec_name != attribute.name:
+            effect = f"is offered to the model as {quoted(attribute.spec_name)}, never under its own name"
+        elif (
+            attribute.function
+            and attribute.function.docstring
+            and attribute.function.parameters[:1]
+            and (attribute.function.parameters[0].name == "self")
+        ):
+            continue  # A tool that is defined outside the class on purpose.
+        else:
+            effect = "holds a function, so the model is offered it as a tool"
+        yield Hit(attribute.node, f"{quoted(attribute.name)} {effect}; start the attribute's name with _")
+
+
+@rule("OWU203", ERROR, "Tools")
+def breaking_attribute(ext: Extension) -> Hits:
+    '''A callable in a public attribute breaks the save or every chat.
+
+    The server takes it for a tool. A partial, a callable object or a built-in has no signature to read. A
+    lambda, or a function stored under another name, saves; then each chat looks for an attribute with the
+    function's own name, and fails.
+
+    Example:
+        import time
+
+        class Tools:
+            def __init__(self):
+    -           self.clock = time.time
+    +           self._clock = time.time
+
+            async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+    '''
+    for attribute in attributes.other_attributes(ext):
+        if attribute.nature == attributes.UNINSPECTABLE:
+            effect = "cannot read its signature, so the save fails"
+        elif (
+            attribute.nature == attributes.FUNCTION
+            and not _is_found_again(ext, attribute)
+            and not ext.is_opaque
+        ):
+            effect = f"looks it up as {quoted(attribute.spec_name)}, so every chat fails"
+        else:
+            continue
+        yield Hit(
+            attribute.node,
+            f"the server takes {quoted(attribute.name)} for a tool and {effect}; start its name with _",
+        )
+
+
+@rule("OWU204", ERROR)
+def decorator_without_wraps(ext: Extension) -> Hits:
+    '''A decorator replaces a method with a wrapper that lacks `functools.wraps`.
+
+    The server then sees the wrapper's name and signature. A tool is looked up under that name, which fails
+    every chat. A hook loses its injected arguments.
+
+    Example:
+    +   from functools import wraps
+
+        def logged(method):
+    +       @wraps(method)
+            async def wrapper(*args, **kwargs):
+                return await method(*args, **kwargs)
+            return wrapper
+
+        class Tools:
+            @logged
+            async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+    '''
+    remedy = "put @functools.wraps on the wrapper"
+    for method in (*offered_methods(ext), *ext.hooks.values()):
+        effect = decoration(ext, method)
+        if not effect.hides_signature or not effect.wrapper:
+            continue
+        seen = effect.wrapper
+        lost = [
+            p.name for p in method.parameters if p.name in hooks.ALL_INJECTED and not seen.parameter(p.name)
+        ]
+        if ext.kind == "Tools" and not ext.has(seen.name):
+            message = f"the server looks {quoted(method.name)} up as {quoted(seen.name)}, so every chat fails"
+            yield Hit(effect.hides_signature, f"{message}; {remedy}")
+        elif lost and ext.kind not in ("Tools", "Event"):
+            message = f"the server sees only the wrapper's signature, so {quoted(method.name)} is never given {listed(lost)}"
+            yield Hit(effect.hides_signature, f"{message}; {remedy}")
+
+
+@rule("OWU205", WARNING, "Tools")
+def reserved_tool_name(ext: Extension) -> Hits:
+    '''A tool has the name of one of the server's own.
+
+    The method replaces the built-in tool of that name. A call of `ask_user` is intercepted and never
+    reaches the method, and the results of `fetch_url` and four file tools are parsed for citations.
+
+    Example:
+        class Tools:
+    -       async def get_current_timestamp(self) -> str:
+    +       async def office_time(self) -> str:
+                """Tell the time at the office."""
+                return "noon"
+    '''
+    for tool in intended(ext):
+        if tool.name == "ask_user" and ext.server >= versions.ASK_USER:
+            effect = "the server intercepts calls of that name, so the method never runs"
+        elif tool.name in tools.CITED_NAMES and ext.server >= versions.BUILTIN_TOOLS:
+            effect = "it replaces the built-in tool, and its result is parsed for citations"
+        elif tool.name in tools.BUILTIN_NAMES and _has_builtin(ext, tool.name):
+            effect = "it silently replaces the built-in tool of that name"
+        else:
+            continue
+        yield Hit(
+            tool.node, f"{quoted(tool.name)} is one of the server's own tools: {effect}; rename the method"
+        )
+
+
+def _has_builtin(ext: Extension, name: str) -> bool:
+    return ext.server >= versions.NEWEST or api.exists(f"open_webui.tools.builtin.{name}", ext.server)
+
+
+@rule("OWU206", WARNING, "Tools")
+def illegal_tool_name(ext: Extension) -> Hits:
+    '''A tool's name is outside what providers document.
+
+    The server forwards names unchecked. OpenAI allows at most 64 characters from `A-Z`, `a-z`, `0-9`, `_`
+    and `-`.
+
+    Example:
+        class Tools:
+    -       async def 现在(self) -> str:
+    +       async def now(self) -> str:
+                """告诉现在的时间。"""
+                return "中午"
+    '''
+    for tool in intended(ext):
+        if not re.fullmatch(r"[A-Za-z0-9_]{1,64}", tool.name):
+            message = f"the server forwards {quoted(tool.name)} unchecked, and OpenAI allows only 64 ASCII letters, digits, _ and -"
+            yield Hit(tool.node, f"{message}; rename the method")
+
+
+@rule("OWU207", WARNING, "Tools")
+def no_tools(ext: Extension) -> Hits:
+    '''`Tools` has no public method.
+
+    The file saves, and the model is offered nothing. Often the methods have slipped out of the class, or
+    into `Valves`, by their indentation.
+
+    Example:
+        """
+        title: Clock
+        """
+
+        class Tools:
+    -       async def _now(self) -> str:
+    +       async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+    '''
+    if not (offered_methods(ext) or attributes.other_attributes(ext) or ext.is_opaque):
+        yield Hit(
+            ext.cls.node,
+            "Tools has no public method, so the model is offered nothing; add one without a leading _",
+        )

@@ -1,0 +1,236 @@
+"""OWU501 to OWU505: the arguments that the server injects."""
+
+import ast
+from collections.abc import Iterator
+
+from ..analysis import flow, state
+from ..analysis.calls import calls_to, in_use
+from ..analysis.decorators import decoration
+from ..analysis.extension import Extension
+from ..analysis.scopes import Function, Parameter, last_name, unpacks
+from ..analysis.source import start_of
+from ..analysis.tools import intended
+from ..server import hooks
+from .base import CONVENTION, ERROR, Hit, Hits, listed, nearest, quoted, rule
+from .plans import names
+
+
+@rule("OWU501", CONVENTION, "Tools")
+def injected_without_default(ext: Extension) -> Hits:
+    '''An injected parameter of a tool has no default.
+
+    The server fills it in a chat, so this works. Any other caller, such as a test or another tool, has to
+    pass it too.
+
+    Fix: adds `= None`. Safe. No fix if a parameter without a default follows.
+
+    Example:
+        class Tools:
+    -       async def greet(self, __user__: dict) -> str:
+    +       async def greet(self, __user__: dict = None) -> str:
+                """Greet the user."""
+                return f"Hello {__user__['name']}"
+    '''
+    for tool in intended(ext):
+        found = [
+            p for p in tool.function.call_parameters if p.name in hooks.INJECTED[hooks.TOOL] and p.is_required
+        ]
+        if found:
+            message = f"{listed(p.name for p in found)} has no default, so only the server can call {quoted(tool.name)} without passing it"
+            yield Hit(
+                found[0].node, f"{message}; add '= None'", names.add_defaults(ext, tool.function, found)
+            )
+
+
+def _served(ext: Extension) -> Iterator[tuple[str, Function]]:
+    yield from ((hooks.TOOL, tool.function) for tool in intended(ext))
+    yield from ((name, hook) for name, hook in ext.hooks.items() if takes_payload(name, hook))
+
+
+def takes_payload(name: str, hook: Function) -> bool:
+    payload = hook.parameter(hooks.payload(name))
+    has_kwargs = any(parameter.kind == "**" for parameter in hook.parameters)
+    return (
+        name == "event" or has_kwargs or (payload is not None and payload.kind in ("plain", "keyword-only"))
+    )
+
+
+def is_meant_as_injected(hook: str, name: str) -> bool:
+    if hook == hooks.TOOL or name == hooks.payload(hook):
+        return name.startswith("__")
+    return name.startswith("__") or f"__{name.strip('_')}__" in hooks.INJECTED[hook]
+
+
+@rule("OWU502", ERROR)
+def never_injected(ext: Extension) -> Hits:
+    '''A parameter waits for an argument that the server never gives this method.
+
+    Each kind of method gets its own set of names, spelt exactly. Without a default, every call fails. With
+    one, the parameter silently keeps it; that is reported if the method relies on the value.
+
+    Fix: renames a misspelt name, with its uses. Safe; unsafe for a plain name such as `user`.
+
+    Example:
+        class Tools:
+    -       async def greet(self, __usr__: dict = None) -> str:
+    +       async def greet(self, __user__: dict = None) -> str:
+                """Greet the user."""
+    -           return f"Hello {__usr__['name']}"
+    +           return f"Hello {__user__['name']}"
+    '''
+    for hook, function in _served(ext):
+        given = hooks.INJECTED[hook]
+        for parameter in function.call_parameters:
+            name = parameter.name
+            if name in given or parameter.is_variadic or not is_meant_as_injected(hook, name):
+                continue
+            if decoration(ext, function).unknown or not (
+                parameter.is_required or _is_relied_on(ext, function, parameter)
+            ):
+                continue
+            effect = "every call fails" if parameter.is_required else "it always keeps its default"
+            message = f"the server never passes {quoted(name)} to {'a tool' if hook == hooks.TOOL else hook}, so {effect}"
+            meant = None if name in hooks.ALL_INJECTED else nearest(name, given, 0.8)
+            if meant:
+                yield Hit(
+                    parameter.node,
+                    f"{message}; did you mean '{meant}'?",
+                    names.rename_parameter(ext, function, parameter, meant),
+                )
+            else:
+                yield Hit(parameter.node, f"{message}; {_other_source(name, given)}")
+
+
+def _other_source(name: str, given: set[str]) -> str:
+    if (
+        name in ("__chat_id__", "__message_id__", "__session_id__", "__model__", "__files__", "__task__")
+        and "__metadata__" in given
+    ):
+        return f"use __metadata__.get('{name.strip('_')}') instead"
+    return f"remove it, or use one of {', '.join(sorted(given))}"
+
+
+def _is_relied_on(ext: Extension, function: Function, parameter: Parameter) -> bool:
+    """Not if it is unused, has a fallback beside it, or comes from a caller in the file."""
+    if any(unpacks(edge.call) or function.argument(edge.call, parameter) for edge in calls_to(ext)[function]):
+        return False
+    uses = ext.index.uses(parameter.name, function)
+    return len(function.bindings[parameter.name]) == 1 and any(not _has_fallback(ext, use) for use in uses)
+
+
+def _has_fallback(ext: Extension, use: ast.expr) -> bool:
+    parent = ext.index.parents[use]
+    if not isinstance(parent, ast.BoolOp) or not isinstance(parent.op, ast.Or):
+        return False
+    return any(
+        isinstance(other, ast.Name | ast.Call | ast.Subscript | ast.Attribute)
+        for other in parent.values
+        if other is not use
+    )
+
+
+@rule("OWU503", ERROR)
+def user_as_object(ext: Extension) -> Hits:
+    '''`__user__` is used as an object, but it is a dict.
+
+    The same holds for `__metadata__` and `__model__`.
+
+    Example:
+        class Tools:
+            async def greet(self, __user__: dict = None) -> str:
+                """Greet the user."""
+    -           return f"Hello {__user__.name}"
+    +           return f"Hello {__user__['name']}"
+    '''
+    index, reported = ext.index, set()
+    for name in (hooks.USER, "__metadata__", "__model__"):
+        aliases = {
+            last_name(t) for use in index.reads(name) for t in getattr(index.parents[use], "targets", ())
+        }
+        for use in sorted((use for alias in {name, *aliases} for use in index.reads(alias)), key=start_of):
+            access = index.parents[use]
+            if (
+                not isinstance(access, ast.Attribute)
+                or hasattr(dict, access.attr)
+                or ext.values.of(use) != name
+            ):
+                continue
+            scope = index.scope_of(use)
+            is_guarded = flow.is_type_checked(ext.values, use) or flow.enclosing_try(
+                index, use, "AttributeError"
+            )
+            if scope in in_use(ext) and scope not in reported and not is_guarded:
+                reported.add(scope)
+                yield Hit(
+                    access,
+                    f"{name} is a dict, so '.{access.attr}' raises AttributeError; write {use.id}['{access.attr}']",
+                )
+
+
+@rule("OWU504", ERROR)
+def not_passed_on(ext: Extension) -> Hits:
+    '''A helper expects an injected argument that its callers do not pass.
+
+    The server injects only into the method that it calls.
+
+    Example:
+        class Tools:
+    -       async def greet(self) -> str:
+    +       async def greet(self, __user__: dict = None) -> str:
+                """Greet the user."""
+    -           return self._hello()
+    +           return self._hello(__user__)
+
+            def _hello(self, __user__: dict = None) -> str:
+                return f"Hello {__user__['name']}"
+    '''
+    for function in ext.index.functions:
+        expected = [] if hooks.ALL_INJECTED.isdisjoint(function.bindings) else function.call_parameters
+        if not expected or ext.values.is_entry_point(function) or function.is_wrapped:
+            continue
+        calls = [edge.call for edge in calls_to(ext)[function] if edge.caller in in_use(ext)]
+        if not calls or any(map(unpacks, calls)):
+            continue
+        is_followed = len(calls) == len(ext.index.mentions(function.name))
+        for parameter in expected:
+            if parameter.name in hooks.ALL_INJECTED:
+                without = [call for call in calls if not function.argument(call, parameter)]
+                is_never_given = is_followed and without == calls and _is_relied_on(ext, function, parameter)
+                if without and (parameter.is_required or is_never_given):
+                    effect = "the call raises TypeError" if parameter.is_required else "it keeps its default"
+                    message = f"nothing is injected into the helper {quoted(function.name)}, so without {quoted(parameter.name)} {effect}"
+                    yield Hit(without[0].func, f"{message}; pass it on from the caller")
+                    break
+
+
+@rule("OWU505", ERROR)
+def shared_request_state(ext: Extension) -> Hits:
+    '''One request's data is kept on `self` or in a global.
+
+    One instance serves all users. While a request awaits, or between two hooks, another request replaces
+    the value, and the first goes on with another user's identity, settings or event channel. Pass such data
+    as arguments, or keep it in a dict keyed by the chat.
+
+    Example:
+        import asyncio
+
+        class Tools:
+            async def greet(self, __user__: dict = None) -> str:
+                """Greet the user."""
+    -           self._name = __user__["name"]
+    +           name = __user__["name"]
+                await asyncio.sleep(0)
+    -           return f"Hello {self._name}"
+    +           return f"Hello {name}"
+    '''
+    by_scope: dict[object, list[state.Leak]] = {}
+    for leak in sorted(state.leaks(ext), key=lambda leak: start_of(leak.store)):
+        by_scope.setdefault(ext.index.scope_of(leak.store), []).append(leak)
+    for leaks in by_scope.values():
+        first = leaks[0]
+        when = "after an await" if first.is_after_await else "in a later call"
+        message = (
+            f"{listed(ext.source.segment(leak.store) for leak in leaks)} keeps data from {first.origin} where all users share it, "
+            f"and line {first.read.lineno} reads it {when}, when it may be another user's; pass it as an argument"
+        )
+        yield Hit(first.store, message)

@@ -1,0 +1,30 @@
+"""Make a filter hook hand its payload back."""
+
+import ast
+
+from ...analysis.extension import Extension
+from ...analysis.scopes import Function
+from ...analysis.values import PAYLOAD
+from .layout import after
+from .steps import REPLACE, Fix, Step, Withheld, plan
+
+
+@plan
+def return_payload(
+    ext: Extension, hook: Function, payload: str, empty: list[ast.Return], at_end: bool
+) -> Fix:
+    source, body = ext.source, hook.node.body
+    bindings = hook.bindings.get(payload, [])
+    if not bindings or any(ext.values.bound(binding) != (PAYLOAD,) for binding in bindings):
+        raise Withheld(f"'{payload}' may no longer be the payload")
+    steps = [Step(REPLACE, source.span(statement), f"return {payload}") for statement in empty]
+    if at_end and isinstance(body[-1], ast.Pass):
+        steps.append(Step(REPLACE, source.span(body[-1]), f"return {payload}"))
+    elif at_end and source.starts_line(body[0]):
+        steps.append(after(ext, body[-1], f"{source.indent(body[0].lineno)}return {payload}"))
+    elif at_end:
+        raise Withheld("the hook is written on one line")
+    risk = "None may be meant to drop the chunk" if hook.name == "stream" else ""
+    if not risk and hook.name != "outlet" and any(statement.value for statement in empty):
+        risk = "'return None' may be meant to stop the chat"
+    return Fix(f"Return '{payload}'", steps, risk)

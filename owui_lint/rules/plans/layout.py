@@ -1,0 +1,82 @@
+"""Where new code goes, so that it follows the file's own layout."""
+
+import ast
+
+from ...analysis.extension import Extension, cached
+from ...analysis.scopes import Function, Scope
+from ...analysis.source import Span, parse_expression
+from .steps import Step, Withheld, insert
+
+
+def exact_span(ext: Extension, node: ast.expr) -> Span:
+    """Python 3.11 misplaces some expressions inside f-strings, so those are checked against the text."""
+    span = ext.source.span(node)
+    if any(isinstance(parent, ast.JoinedStr) for _, parent in ext.index.ancestors(node)):
+        written = parse_expression(ext.source.segment(span))
+        is_echoed = ext.source.text[span.end : span.end + 8].lstrip().startswith("=")
+        if not written or is_echoed or ast.unparse(written) != ast.unparse(node):
+            raise Withheld("it stands inside an f-string")
+    return span
+
+
+def first_line(statement: ast.stmt) -> int:
+    return min([statement.lineno, *(node.lineno for node in getattr(statement, "decorator_list", ()))])
+
+
+def signature_span(ext: Extension, function: Function) -> Span:
+    """From `def` up to the first statement of the body."""
+    source, first = ext.source, function.node.body[0]
+    line = first_line(first)
+    end = (
+        source.line_start(line) + len(source.indent(line))
+        if line < first.lineno
+        else source.span(first).start
+    )
+    return Span(source.span(function.node).start, end)
+
+
+def after(ext: Extension, statement: ast.stmt, lines: str) -> Step:
+    """Insert whole lines below a statement and any comment that ends its line."""
+    return insert(ext.source.line_span(statement.end_lineno or statement.lineno).end, f"\n{lines}")
+
+
+@cached
+def _import_offset(ext: Extension) -> int:
+    """Above the first import or other code; below the header and `from __future__`."""
+    for statement in ext.index.tree.body:
+        is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        if not is_text and getattr(statement, "module", None) != "__future__":
+            if not ext.source.starts_line(statement):
+                break
+            line = first_line(statement)
+            while line > 2 and ext.source.lines[line - 2].startswith("#"):
+                line -= 1  # A comment stays with the code below it.
+            return ext.source.line_start(line)
+    raise Withheld("there is no line at which to add an import")
+
+
+def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
+    """The steps, if any, after which the last name of `path` means `path` at `user`."""
+    module, _, name = path.rpartition(".")
+    index = ext.index
+    scope: Scope = index.scope_of(user)
+    owner = index.owner(name, scope)
+    bindings = [
+        *(owner.bindings[name] if owner else ()),
+        *(scope.bindings.get(name, ()) if scope is not owner else ()),
+    ]
+    if any(ext.values.bound(binding) != (path,) for binding in bindings):
+        raise Withheld(f"'{name}' means something else here")
+    for binding in bindings:
+        statement = index.statement(binding)
+        is_early = statement.lineno < getattr(user, "lineno", 0) or (
+            owner is index.module and isinstance(scope, Function)
+        )
+        if owner and index.parents[statement] is owner.node and is_early:
+            return []
+    if owner and owner is not index.module:
+        raise Withheld(f"the function imports '{name}' itself, further down")
+    line = f"from {module} import {name}" if module else f"import {name}"
+    offset = _import_offset(ext)
+    gap = "" if ext.source.text.startswith(("import ", "from "), offset) else "\n\n"
+    return [insert(offset, f"{line}\n{gap}")]

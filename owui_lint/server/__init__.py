@@ -1,0 +1,1 @@
+"""What Open WebUI does with an extension, as data and pure functions."""

@@ -1,0 +1,42 @@
+"""Release numbers, and the releases in which the server's behaviour changed."""
+
+import re
+from pathlib import Path
+
+Version = tuple[int, ...]
+
+API_TABLE = Path(__file__).with_name("api.tsv")
+
+BUILTIN_TOOLS = (0, 7, 0)
+VALVE_INPUTS = (0, 8, 0)
+SCHEMAS_CLEANED = (0, 8, 6)
+UNDERSCORE_HIDES = (0, 8, 10)
+EVENT_FUNCTIONS = (0, 10, 0)
+NATIVE_CALLING = (0, 10, 0)
+OUTPUT_SHOWN = (0, 10, 0)
+APP_CONFIG_REMOVED = (0, 10, 0)
+NONE_IS_MALFORMED = (0, 11, 0)
+MULTISELECT = (0, 11, 0)
+ASK_USER = (0, 11, 1)
+MULTILINE_PARAM = (0, 11, 1)
+REQUEST_HOOK = (0, 11, 2)
+MODULE_UNREGISTERED = (0, 12, 0)
+
+
+def parse(text: str) -> Version | None:
+    """Read `0.9.2`, or `0.9` for `0.9.0`."""
+    match = re.fullmatch(r"([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?", text.strip())
+    return tuple(int(part) for part in match.groups("0")) if match else None
+
+
+def show(version: Version) -> str:
+    return ".".join(map(str, version))
+
+
+def _read_releases() -> list[Version]:
+    with API_TABLE.open(encoding="utf-8") as table:
+        return [tuple(map(int, name.split("."))) for name in table.readline().split()]
+
+
+RELEASES = _read_releases()
+NEWEST = RELEASES[-1]

@@ -1,0 +1,1 @@
+"""The specs that the model is sent, worked out from the source."""
