@@ -1,9 +1,11 @@
 """What becomes of a call's result, to tell a coroutine that is forgotten from one that is passed on."""
 
 import ast
+import re
+from collections.abc import Sequence
 
 from . import flow
-from .scopes import Function, Scope, last_name
+from .scopes import Function, last_name, text_of
 from .values import Values
 
 AWAITED = "awaited"  # or handed to something that may await it
@@ -11,10 +13,12 @@ DROPPED = "dropped"
 USED = "used"  # as if it were the result
 RETURNED = "returned"
 
+MAX_USES = 20
+
 _COROUTINE_METHODS = ("close", "send", "throw", "__await__")
 _TAKES_VALUES = (
     *("builtins.len", "builtins.str", "builtins.list", "builtins.dict", "builtins.bool", "builtins.sorted"),
-    *("builtins.enumerate", "builtins.int", "json.dumps", "json.loads"),
+    *("builtins.enumerate", "builtins.int", "builtins.getattr", "json.dumps", "json.loads"),
 )
 _AWAITABLE_TESTS = ("isawaitable", "iscoroutine", "isfuture")
 
@@ -41,7 +45,10 @@ def fate(values: Values, node: ast.expr, depth: int = 0) -> str:
             return USED
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             scope = index.scope_of(parent)
-            return _fate_of_name(values, name, index.owner(name, scope) or scope, depth)
+            return _fate_of_uses(values, index.uses(name, index.owner(name, scope) or scope), depth)
+        case ast.Assign(targets=[ast.Attribute(attr=name)]) | ast.AnnAssign(target=ast.Attribute(attr=name)):
+            reads = [use for use in index.attributes[name] if isinstance(use.ctx, ast.Load)]
+            return USED if _fate_of_uses(values, reads, depth) == USED else AWAITED
         case ast.keyword():
             call = index.parents[parent]
             return _fate_as_argument(values, node, call, depth) if isinstance(call, ast.Call) else AWAITED
@@ -50,41 +57,34 @@ def fate(values: Values, node: ast.expr, depth: int = 0) -> str:
     return AWAITED
 
 
-def _fate_of_name(values: Values, name: str, scope: Scope, depth: int) -> str:
-    uses = values.index.uses(name, scope)
-    if any(_is_awaited_outright(values, use) for use in uses):
+def _fate_of_uses(values: Values, uses: Sequence[ast.expr], depth: int) -> str:
+    if any(_may_be_awaited(values, use) for use in uses):
         return AWAITED
-    fates = {fate(values, use, depth + 2) for use in uses}
+    fates = {fate(values, use, depth + 2) for use in uses[:MAX_USES]}
     # One use as a value is proof; a use that cannot be followed is only doubt.
     return next((found for found in (USED, AWAITED, RETURNED) if found in fates), DROPPED)
 
 
-def _is_awaited_outright(values: Values, use: ast.Name) -> bool:
-    parent = values.index.parents[use]
-    if isinstance(parent, ast.Call) and parent.func is not use:
-        callee = values.of(parent.func)
-        if isinstance(callee, Function):
-            return any(
-                name in callee.reads or _uses_attribute(callee, name) for name in _AWAITABLE_TESTS
-            ) or any(
-                callee.argument(parent, parameter) is use
-                and any(
-                    isinstance(values.index.parents[n], ast.Await)
-                    for n in callee.reads.get(parameter.name, ())
-                )
-                for parameter in callee.call_parameters
-            )
-        name = last_name(parent)
-        return (
-            values.path(parent.func).startswith(("asyncio.", "inspect."))
-            or "await" in name
-            or (name == "hasattr" and "__await__" in ast.unparse(parent))
-        )
-    return isinstance(parent, ast.Await)
-
-
-def _uses_attribute(function: Function, name: str) -> bool:
-    return any(last_name(call) == name for call in function.all(ast.Call))
+def _may_be_awaited(values: Values, use: ast.expr) -> bool:
+    """Whether a value is awaited, tested for being awaitable, or given to a helper that does either."""
+    call = values.index.parents[use]
+    if not isinstance(call, ast.Call) or call.func is use:
+        return isinstance(call, ast.Await)
+    callee = values.of(call.func)
+    if isinstance(callee, Function):
+        given = [p.name for p in callee.call_parameters if callee.argument(call, p) is use]
+        reads = [read for name in given for read in callee.reads.get(name, ())]
+        is_awaited = any(isinstance(values.index.parents[read], ast.Await) for read in reads)
+        return is_awaited or any(last_name(inner) in _AWAITABLE_TESTS for inner in callee.all(ast.Call))
+    others = " ".join(last_name(arg) or str(text_of(arg)) for arg in call.args[1:])
+    asks = last_name(call) in ("hasattr", "getattr", "isinstance") and re.search(
+        "(?i)await|corou|future", others
+    )
+    return (
+        bool(asks)
+        or "await" in last_name(call)
+        or values.path(call.func).startswith(("asyncio.", "inspect."))
+    )
 
 
 def _fate_as_argument(values: Values, node: ast.expr, call: ast.Call, depth: int) -> str:
@@ -95,7 +95,8 @@ def _fate_as_argument(values: Values, node: ast.expr, call: ast.Call, depth: int
     if isinstance(callee, Function) and not callee.is_wrapped:
         for parameter in callee.call_parameters:
             if callee.argument(call, parameter) is node:
-                return USED if _fate_of_name(values, parameter.name, callee, depth) == USED else AWAITED
+                uses = values.index.uses(parameter.name, callee)
+                return USED if _fate_of_uses(values, uses, depth) == USED else AWAITED
     return AWAITED
 
 

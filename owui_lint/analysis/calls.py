@@ -78,7 +78,8 @@ def _runs_here(ext: Extension, edge: Edge) -> bool:
     """Whether the callee's body runs in the caller's thread."""
     parent = ext.index.parents[edge.call]
     if edge.callee.is_wrapped and not edge.callee.is_async:
-        return any("cache" in name or "retry" in name for name in edge.callee.decorator_names)
+        names = edge.callee.decorator_names
+        return any("cache" in name or "retry" in name or name == "contextmanager" for name in names)
     if edge.callee.is_async:
         return not (isinstance(parent, ast.Call) and last_name(parent) in LOOP_RUNNERS)
     if edge.callee.is_generator:

@@ -63,10 +63,9 @@ def _never_returns(values: Values, call: ast.Call) -> bool:
     callee = values.of(call.func)
     if isinstance(callee, Function):
         return not callee.all(ast.Return) and isinstance(callee.node.body[-1], ast.Raise)
-    return (
-        callee in ("sys.exit", "os._exit")
-        or (last_name(call) == "raise_for_status"
-        and (isinstance(values.index.parents[values.index.statement(call)], ast.If)))
+    return callee in ("sys.exit", "os._exit") or (
+        last_name(call) == "raise_for_status"
+        and (isinstance(values.index.parents[values.index.statement(call)], ast.If))
     )
 
 

@@ -68,11 +68,12 @@ def _is_header(header: Header) -> bool:
     keys = header.keys & KNOWN_KEYS
     if header.is_visible:
         return bool(keys) or any(key.startswith("require") for key in header.keys)
-    # Prose has `Author:` and `Requirements:` lines too.
-    written = {line.key for line in header.lines if line.value}
-    return bool(written & {"title", frontmatter.REQUIREMENTS, frontmatter.REQUIRED_VERSION}) or (
-        len(written & KNOWN_KEYS) > 1 or ("title" in keys and len(keys) > 1)
-    )
+    # Prose has such lines too, but seldom in lower case, and not at its start.
+    written = {line.key for line in header.lines if line.value} & KNOWN_KEYS
+    opening = [line.key.lower() for line in header.lines if line.text.strip()][:2]
+    if written & {frontmatter.REQUIREMENTS, frontmatter.REQUIRED_VERSION} or {"title", "author"} <= written:
+        return True
+    return not KNOWN_KEYS.isdisjoint(opening) and ("title" in keys or len(written) > 1)
 
 
 def _lines(source: Source, body: Span) -> Iterator[Line]:

@@ -11,8 +11,10 @@ from .imports import Import
 from .scopes import Function, last_name
 
 _VERSION_TEST = re.compile(
-    r"(?i)version|hasattr|getattr|iscoroutine|isawaitable|signature|find_spec|legacy|async|owui|webui|\b_?has_[A-Z_]+\b"
+    r"(?i:version|iscoroutine|isawaitable|signature|find_spec|legacy|is_async|_async\b|(?:owui|webui)_?(?:v|ge|lt|at_least|[0-9]))"
+    r"|\b_?(?:HAS|IS)_[A-Z0-9_]+\b"
 )
+_ASKS_FOR_ATTRIBUTE = re.compile(r"(?:has|get)attr\(\s*([\w.]+)")
 
 
 class Use(NamedTuple):
@@ -31,8 +33,7 @@ def server_imports(ext: Extension) -> list[Import]:
 @cached
 def server_uses(ext: Extension) -> list[Use]:
     index = ext.index
-    names = {i.alias.asname or i.alias.name.partition(".")[0] for i in server_imports(ext)}
-    pending: list[ast.AST] = [node for name in sorted(names) for node in index.reads(name)]
+    pending: list[ast.AST] = [node for name in sorted(_server_names(ext)) for node in index.reads(name)]
     seen, found = set(pending), []
     for node in pending:
         path = ext.values.path(node) if isinstance(node, ast.expr) else ""
@@ -52,7 +53,23 @@ def server_uses(ext: Extension) -> list[Use]:
 
 def is_version_tested(ext: Extension, node: ast.AST) -> bool:
     """Whether a test that asks about the server decides if the node runs."""
-    return any(_VERSION_TEST.search(ext.source.segment(test)) for test in flow.conditions(ext.index, node))
+    return any(_asks_about_server(ext, test, 0) for test in flow.conditions(ext.index, node))
+
+
+def _asks_about_server(ext: Extension, test: ast.expr, depth: int) -> bool:
+    text = ext.source.segment(test)
+    asked = [name for owner in _ASKS_FOR_ATTRIBUTE.findall(text) for name in owner.split(".")]
+    if _VERSION_TEST.search(text) or not {"state", "app", *_server_names(ext)}.isdisjoint(asked):
+        return True
+    # The answer may have been kept in a flag.
+    flag = test.operand if isinstance(test, ast.UnaryOp) else test
+    bindings = ext.index.bindings(flag) if isinstance(flag, ast.Name) and depth == 0 else ()
+    return any((value := ext.index.assigned(node)) and _asks_about_server(ext, value, 1) for node in bindings)
+
+
+@cached
+def _server_names(ext: Extension) -> set[str]:
+    return {i.alias.asname or i.alias.name.partition(".")[0] for i in server_imports(ext)}
 
 
 def is_optional_import(ext: Extension, imported: Import) -> bool:
@@ -93,6 +110,7 @@ def _is_second_attempt(ext: Extension, node: ast.AST) -> bool:
 
 
 def _mentions_server(ext: Extension, node: ast.AST) -> bool:
+    """Whether the code calls or imports from the server. A name in a log message does not count."""
     text = ext.source.segment(node)
-    names = {imported.alias.asname or imported.alias.name for imported in server_imports(ext)}
-    return ".state.config" in text or any(re.search(rf"\b{re.escape(name)}\b", text) for name in names)
+    used = re.findall(r"(?<![\w.])(\w+)(?:\.\w+)*\(", text)
+    return ".state.config" in text or f"from {api.PACKAGE}" in text or not _server_names(ext).isdisjoint(used)

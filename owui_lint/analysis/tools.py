@@ -1,6 +1,7 @@
 """The methods of `Tools` as the model sees them, and which of them are only helpers."""
 
 import ast
+import re
 from functools import cached_property
 
 from ..server import docstrings, hooks
@@ -15,6 +16,10 @@ from .scopes import Function, Parameter, is_none, keyword, last_name, text_of
 _CALLABLE = ("typing.Callable", "collections.abc.Callable", "builtins.callable")
 _CODE_ONLY_NAMES = ("emitter", "event_emitter", "event_call", "session", "client", "soup", "cursor", "conn")
 _PATCHES = ("__doc__", "__signature__", "__annotations__", "__name__", "__defaults__", "__kwdefaults__")
+_PLUMBING_NAME = re.compile(
+    r"^(is|validate|saniti[sz]e|normali[sz]e|clean|resolve|emit|ensure|parse|format|build)_"
+    r"|_(cleaner|helper|headers|creds|credentials|client|session|token|directories)$"
+)
 _JSON_ATTRIBUTES = {name for kind in (str, list, dict, int, float) for name in dir(kind)}
 
 
@@ -112,6 +117,7 @@ class _Habits:
 
         self.documented = sum(tool.is_documented for tool in tools)
         self.undocumented = len(tools) - self.documented
+        self.annotate = most([all(p.node.annotation for p in tool.parameters) for tool in tools])
         self.are_async = most([tool.function.is_async for tool in tools])
         self.explain_parameters = most([tool.explains_parameters for tool in tools if tool.parameters])
 
@@ -146,12 +152,29 @@ def _evidence(ext: Extension, tool: Tool, habits: _Habits) -> str | None:
         # Where the tools go without docstrings too, the lack of one says nothing.
         is_like_the_tools = returns_text and habits.undocumented > max(habits.documented, 1)
         return None if is_like_the_tools else "it has no docstring and is called in this file"
-    if tool.takes_injected or tool.explains_parameters or _is_passed_through(ext, tool):
+    if tool.takes_injected or _is_passed_through(ext, tool):
+        return None
+    if not tool.doc.param_lines and (sign := _sign_of_plumbing(ext, tool, habits)):
+        return f"it is called in this file and {sign}"
+    if tool.explains_parameters:
         return None
     if habits.are_async and not function.is_async:
         return "it is called in this file and is not async like the tools"
     if habits.explain_parameters and tool.parameters:
         return "it is called in this file and, unlike the tools, describes no parameter"
+    return None
+
+
+def _sign_of_plumbing(ext: Extension, tool: Tool, habits: _Habits) -> str | None:
+    result = read_type(ext, tool.node.returns)
+    if any(choice.head in ("tuple", "bytes") for choice in result.choices):
+        return "its result suits only code"
+    if any(kind.head == "bytes" for kind in tool.types.values()):
+        return "takes bytes"
+    if habits.annotate and not all(parameter.node.annotation for parameter in tool.parameters):
+        return "is not annotated like the tools"
+    if _PLUMBING_NAME.search(tool.name) or re.match(r"(?i)\s*(an? )?(internal|helper|private)\b", tool.text):
+        return "is named or described as one"
     return None
 
 

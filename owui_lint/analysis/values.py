@@ -253,14 +253,17 @@ class Values:
         """What binds a name on a class: its body, a base's, or a later `Class.name = ...`."""
         for owner in self.lineage(cls):
             attached = self._stored_on(owner, name)
-            declared = [node for node in owner.bindings.get(name, ()) if not self._is_bare_annotation(node)]
+            declared = [node for node in owner.bindings.get(name, ()) if self._makes_member(node)]
             if attached or declared:
                 return [*self.live(declared), *attached]
         return ()
 
-    def _is_bare_annotation(self, node: ast.AST) -> bool:
+    def _makes_member(self, node: ast.AST) -> bool:
+        """A bare annotation does not, nor a comprehension's variable."""
         parent = self.index.parents[node]
-        return isinstance(parent, ast.AnnAssign) and parent.value is None
+        if isinstance(parent, ast.Tuple):
+            parent = self.index.parents[parent]
+        return not isinstance(parent, ast.comprehension) and getattr(parent, "value", True) is not None
 
     def instance_stores(self, cls: Class, name: str) -> list[ast.Attribute]:
         """Every `self.name = ...` for objects of a class."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..analysis import flow, literals
 from ..analysis.calls import called_from, calls_to
 from ..analysis.extension import Extension
-from ..analysis.scopes import is_none, last_name, text_of
+from ..analysis.scopes import Function, is_none, last_name, text_of
 from ..analysis.source import start_of
 from ..analysis.values import PAYLOAD
 from ..server import events, hooks, loader, versions
@@ -42,7 +42,16 @@ def missing_hook(ext: Extension) -> Hits:
                 return "noon"
     '''
     names = hooks.of_class(ext.kind, ext.server)
-    if not ext.is_opaque and not any(map(ext.has, names)):
+    # A filter with only a toggle is a switch that some pipe reads.
+    is_switch = (
+        ext.kind == "Filter"
+        and ext.has("toggle")
+        and not any(
+            isinstance(scope, Function) and not scope.name.startswith("_")
+            for scope in ext.index.children(ext.cls)
+        )
+    )
+    if not (ext.is_opaque or is_switch or any(map(ext.has, names))):
         effect = "every chat with it fails" if ext.kind == "Pipe" else "it does nothing"
         yield Hit(
             ext.cls.node, f"{ext.kind} has no method {' or '.join(map(quoted, names))}, so {effect}; add one"
@@ -341,10 +350,8 @@ def _is_idle(statement: ast.stmt) -> bool:
             return last_name(call).lstrip("_") in ("print", "debug", "info", "warning", "log")
         case ast.If():
             return all(map(_is_idle, statement.body)) and not statement.orelse
-    return (
-        isinstance(statement, ast.Pass | ast.Return)
-        or (isinstance(getattr(statement, "value", None), ast.Constant)
-        and isinstance(statement, ast.Expr))
+    return isinstance(statement, ast.Pass | ast.Return) or (
+        isinstance(getattr(statement, "value", None), ast.Constant) and isinstance(statement, ast.Expr)
     )
 
 

@@ -195,12 +195,20 @@ def not_passed_on(ext: Extension) -> Hits:
         for parameter in expected:
             if parameter.name in hooks.ALL_INJECTED:
                 without = [call for call in calls if not function.argument(call, parameter)]
-                is_never_given = is_followed and without == calls and _is_relied_on(ext, function, parameter)
+                is_never_given = is_followed and without == calls and _is_needed(ext, function, parameter)
                 if without and (parameter.is_required or is_never_given):
                     effect = "the call raises TypeError" if parameter.is_required else "it keeps its default"
                     message = f"nothing is injected into the helper {quoted(function.name)}, so without {quoted(parameter.name)} {effect}"
                     yield Hit(without[0].func, f"{message}; pass it on from the caller")
                     break
+
+
+def _is_needed(ext: Extension, helper: Function, parameter: Parameter) -> bool:
+    """Not if the helper asks whether it got the value, unless that only silences its events."""
+    uses = ext.index.uses(parameter.name, helper)
+    is_optional = any(flow.is_tested(ext.index, use) for use in uses)
+    is_channel = parameter.name in (hooks.EMITTER, hooks.EVENT_CALL)
+    return (is_channel or not is_optional) and _is_relied_on(ext, helper, parameter)
 
 
 @rule("OWU505", ERROR)

@@ -349,7 +349,7 @@ def missing_self(ext: Extension) -> Hits:
                 """
                 return f"noon in {zone}"
     '''
-    for method in (*(tool.function for tool in _inspected(ext)), *ext.hooks.values()):
+    for method in (*(tool.function for tool in _tools(ext)), *ext.hooks.values()):
         if lacks_self(method):
             first = method.parameters[0].name if method.parameters else ""
             effect = f"{quoted(first)} gets the instance" if first else "the server cannot call it"

@@ -356,8 +356,13 @@ def stale_user_valves(ext: Extension) -> Hits:
 
 
 def _are_fallbacks(ext: Extension, reads: list[ast.Attribute]) -> bool:
-    looking: set[Scope] = {ext.index.scope_of(node) for node in user_valve_lookups(ext)}
-    return not looking or all(ext.index.scope_of(node) in looking for node in reads)
+    index = ext.index
+    looking: set[Scope] = {index.scope_of(node) for node in user_valve_lookups(ext)}
+    return not looking or all(
+        index.scope_of(node) in looking
+        or isinstance(index.parents[index.parents[node]], ast.BoolOp | ast.IfExp | ast.Call)
+        for node in reads
+    )
 
 
 @rule("OWU607", ERROR)

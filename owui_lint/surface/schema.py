@@ -106,9 +106,8 @@ class Builder:
         if head == "union":
             return self._union(kind)
         if head == "literal":
-            choices = [
-                value for _, value in dict.fromkeys((type(v), v) for v in map(self._scalar, kind.literals))
-            ]
+            written = [value for node in kind.literals for value in self._literal_values(node)]
+            choices = [value for _, value in dict.fromkeys((type(value), value) for value in written)]
             return _typed({"const": choices[0]} if len(choices) == 1 else {"enum": choices}, choices)
         if head == "tuple" and args and args[-1].head != "...":
             return {
@@ -137,11 +136,13 @@ class Builder:
                 choices.append(schema)
         return choices[0] if len(choices) == 1 else {"anyOf": choices}
 
-    def _scalar(self, node: ast.expr) -> Any:
-        value = self.value(node)
-        if type(value) not in _JSON_TYPES:
-            raise Unknown("a Literal or enum holds more than plain values")
-        return value
+    def _literal_values(self, node: ast.expr) -> list[Any]:
+        if not isinstance(node, ast.Starred):
+            return [_scalar(self.value(node))]
+        unpacked = self.value(node.value)
+        if not isinstance(unpacked, list | dict) or not unpacked:
+            raise Unknown("a Literal unpacks something other than a list")
+        return [_scalar(value) for value in unpacked]
 
     def value(self, node: ast.expr, scope: Scope | None = None) -> Any:
         """A constant as JSON."""
@@ -164,6 +165,8 @@ class Builder:
             kind = kind._replace(metadata=())
         if any(map(unpacks, calls)):
             raise Unknown("a Field takes unpacked arguments")
+        if sum(given.arg in ("alias", "validation_alias") for call in calls for given in call.keywords) > 1:
+            raise Unknown("a Field has more than one alias")
         schema = self.of(kind)
         if not (len(kind.choices) == 1 and isinstance(kind.choices[0].head, Class)):
             schema["title"] = name.title().replace("_", " ").strip()
@@ -193,11 +196,15 @@ class Builder:
             "validate_default",
         ):
             return name
+        if option == "validation_alias" and isinstance(node, ast.Call) and last_name(node) == "AliasChoices":
+            node = node.args[0] if node.args else node
         value = self.value(node)
         constraints = _CONSTRAINTS.get(str(kind.choices[0].head), {}) if len(kind.choices) == 1 else {}
         if value is None:
             pass
-        elif option == "alias" and isinstance(value, str) and not value.startswith("__"):
+        elif (
+            option in ("alias", "validation_alias") and isinstance(value, str) and not value.startswith("__")
+        ):
             if schema.get("title") == name.title().replace("_", " ").strip():
                 schema["title"] = value.title().replace("_", " ").strip()
             return value
@@ -247,7 +254,7 @@ class Builder:
             if not node.value or not name or name.startswith("_") or isinstance(node.value, ast.Attribute):
                 raise Unknown(f"the members of {cls.name} cannot be listed")
             if self.ext.values.path(node.value) != "enum.auto()":
-                members[name] = self._scalar(node.value)
+                members[name] = _scalar(self.value(node.value))
             elif "enum.StrEnum" in self.ext.values.foreign_bases(cls):
                 members[name] = name.lower()
             elif all(type(value) is int for value in members.values()) and len(cls.node.bases) == 1:
@@ -315,6 +322,12 @@ def object_schema(fields: list[tuple[str, Schema, bool]]) -> Schema:
     if required := [name for name, _, is_required in fields if is_required]:
         schema["required"] = required
     return schema | {"type": "object"}
+
+
+def _scalar(value: Any) -> Any:
+    if type(value) not in _JSON_TYPES:
+        raise Unknown("a Literal or enum holds more than plain values")
+    return value
 
 
 def _typed(schema: Schema, choices: list[Any]) -> Schema:
