@@ -34,9 +34,15 @@ def target(options: argparse.Namespace) -> versions.Version:
 def version_notice(options: argparse.Namespace) -> str:
     asked, oldest = versions.show(options.owui_version), versions.RELEASES[0]
     if options.owui_version > versions.NEWEST:
-        return f"Open WebUI {asked} is newer than this linter knows; checking against {versions.show(versions.NEWEST)}"
+        return (
+            f"Open WebUI {asked} is newer than this linter knows; "
+            f"checking against {versions.show(versions.NEWEST)}"
+        )
     if options.owui_version < oldest:
-        return f"the API of Open WebUI {asked} is not known; uses of it are checked from {versions.show(oldest)} on"
+        return (
+            f"the API of Open WebUI {asked} is not known; "
+            f"uses of it are checked from {versions.show(oldest)} on"
+        )
     return ""
 
 

@@ -1,5 +1,6 @@
 """From a file's text to what the model is sent."""
 
+from .analysis.members import offered_methods
 from .analysis.source import Source
 from .lint import Finding, analysed, lint, parse_source
 from .server import frontmatter, loader
@@ -31,6 +32,21 @@ def read_surface(source: Source, server: Version = NEWEST) -> Surface | None:
                 surface["tools"], doubts = specs_of(extension)
                 surface["unknown"] += doubts
     return surface
+
+
+def tool_at(source: Source, line: int, server: Version = NEWEST) -> str | None:
+    """The name of the tool whose signature or docstring covers a line."""
+    try:
+        tree = parse_source(source)
+    except SyntaxError:
+        return None
+    with analysed(source, tree, server) as extensions:
+        for method in (method for extension in extensions for method in offered_methods(extension)):
+            first = method.node.body[0]
+            last = first.end_lineno if method.docstring else max(first.lineno - 1, method.node.lineno)
+            if method.node.lineno <= line <= (last or 0):
+                return method.name
+    return None
 
 
 def _stops_all_tools(finding: Finding) -> bool:

@@ -1,21 +1,25 @@
-"""The one adapter to flake8's settings, selection and `# noqa`, so that every interface agrees with it."""
+"""The one adapter to flake8's settings and selection, so that every interface agrees with it."""
 
 import argparse
 import configparser
+import contextlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
-from flake8 import LOG, defaults, exceptions, utils
+from flake8 import LOG, exceptions, utils
 from flake8.main import options as flake8_options
 from flake8.options import aggregator, config, manager
 from flake8.style_guide import Decision, StyleGuideManager
-from flake8.violation import Violation
 
 from . import __version__
 from .analysis.source import Source
 from .lint import Finding, lint
+from .noqa import without_suppressed
 from .options import PREFIX, add_version_option, opted_in, target, version_notice
 from .rules import RULES
+
+FILES = ("setup.cfg", "tox.ini", ".flake8")
 
 # flake8's options that the commands share, with help in this tool's terms.
 _SHARED = {
@@ -82,7 +86,7 @@ def parse_arguments(
         OSError,
     ) as error:
         raise BadSettings(" ".join(str(error).split())) from None
-    for name in stored["flake8"] if "flake8" in stored else ():
+    for name in stored.options("flake8") if stored.has_section("flake8") else ():
         if name.startswith("owui") and name not in options.config_options_dict:
             raise BadSettings(f"unknown setting '{name}'; the only one of its kind is 'owui-version'")
     lists = (arguments.select, arguments.extend_select, arguments.ignore, arguments.extend_ignore)
@@ -140,27 +144,15 @@ class Settings:
         selected = [
             finding for finding in found if guide.should_report_error(finding.code) is Decision.Selected
         ]
-        if not selected or self.options.disable_noqa or "noqa" not in source.text.lower():
-            return selected
-        comments = [line for line in source.lines if "noqa" in line.lower()]
-        if any(map(defaults.NOQA_FILE.match, comments)):
-            return []
-        # Finding a line's comment takes the tokenizer, which is slow. Most comments are for other tools.
-        if not any(_is_suppressed(code, line) for code in {f.code for f in selected} for line in comments):
-            return selected
-        ranges = noqa_ranges(source)
-        return [f for f in selected if not _is_suppressed(f.code, ranges(f.line))]
+        return selected if self.options.disable_noqa else without_suppressed(source, selected)
 
 
-def _is_suppressed(code: str, text: str) -> bool:
-    return Violation(code, "", 1, 1, "", text).is_inline_ignored(disable_noqa=False)
-
-
-def noqa_ranges(source: Source) -> Callable[[int], str]:
-    """For a line, the text in which flake8 looks for its `# noqa`: a whole string, if it is in one."""
-    from flake8.processor import FileProcessor
-
-    unused = ("hang_closing", "indent_size", "max_line_length", "max_doc_length", "verbose")
-    lines = [f"{line}\n" for line in source.lines]
-    processor = FileProcessor("", argparse.Namespace(**dict.fromkeys(unused)), lines)
-    return lambda line: processor.noqa_line_for(line) or lines[line - 1]
+def settings_in(folder: Path, argv: Sequence[str]) -> Settings:
+    """The settings of a folder, as if flake8 ran where their file is. Paths in them are relative to it."""
+    home = Path.cwd()  # A file that a flag names is relative to where the program started.
+    if not any(flag.startswith(("--config", "--append-config")) for flag in argv):
+        home = folder
+        with contextlib.chdir(folder), contextlib.suppress(configparser.Error):
+            home = Path(config.load_config(None, [], isolated="--isolated" in argv)[1])
+    with contextlib.chdir(home):
+        return Settings(parse_arguments(argv))

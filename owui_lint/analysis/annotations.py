@@ -111,8 +111,8 @@ class _Reader:
         match node:
             case ast.Constant(value=str(text)):
                 return self.read(parse_expression(text), self.late, depth)
-            case ast.Constant(value=value) if value is None or value is ...:
-                return Type("none" if value is None else "...")
+            case ast.Constant() if node.value is None or node.value is ...:
+                return Type("none" if node.value is None else "...")
             case ast.BinOp(op=ast.BitOr()):
                 return _union([self.read(operand, scope, depth) for operand in _operands(node)])
             case ast.Subscript():

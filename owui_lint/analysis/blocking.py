@@ -183,7 +183,9 @@ def _returns_at_once(ext: Extension, call: ast.Call) -> bool:
     options = values.options(callee)
     if all(_is_harmless(ext, option) for option in options):
         return True
-    if not isinstance(callee, ast.Attribute) or any(isinstance(option, str | Scope) for option in options):
+    if not isinstance(callee, ast.Attribute) or any(
+        option and not _is_harmless(ext, option) for option in options
+    ):
         return False
     owners = values.options(callee.value)
     if callee.attr.startswith("model_") and all(isinstance(owner, Instance | Class) for owner in owners):

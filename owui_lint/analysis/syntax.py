@@ -44,7 +44,8 @@ def _is_suspect(ext: Extension, scope: Scope) -> bool:
         )
     if len({parameter.name for parameter in scope.parameters}) < len(scope.parameters):
         return True
-    for declaration in (*scope.all(ast.Global), *scope.all(ast.Nonlocal)):
+    declarations: list[ast.Global | ast.Nonlocal] = [*scope.all(ast.Global), *scope.all(ast.Nonlocal)]
+    for declaration in declarations:
         for name in declaration.names:
             is_unbound = isinstance(declaration, ast.Nonlocal) and ext.index.owner(name, scope) in (
                 None,

@@ -112,14 +112,10 @@ class _Habits:
     """How the methods that nothing in the file calls, the sure tools, are written."""
 
     def __init__(self, tools: list[Tool]) -> None:
-        def most(flags: list[bool]) -> bool:
-            return bool(flags) and sum(flags) >= 0.8 * len(flags)
-
         self.documented = sum(tool.is_documented for tool in tools)
         self.undocumented = len(tools) - self.documented
-        self.annotate = most([all(p.node.annotation for p in tool.parameters) for tool in tools])
-        self.are_async = most([tool.function.is_async for tool in tools])
-        self.explain_parameters = most([tool.explains_parameters for tool in tools if tool.parameters])
+        parameters = [parameter for tool in tools for parameter in tool.parameters]
+        self.annotate = bool(parameters) and all(parameter.node.annotation for parameter in parameters)
 
 
 def _calls_of(ext: Extension, tool: Tool) -> list[ast.expr]:
@@ -154,15 +150,8 @@ def _evidence(ext: Extension, tool: Tool, habits: _Habits) -> str | None:
         return None if is_like_the_tools else "it has no docstring and is called in this file"
     if tool.takes_injected or _is_passed_through(ext, tool):
         return None
-    if not tool.doc.param_lines and (sign := _sign_of_plumbing(ext, tool, habits)):
-        return f"it is called in this file and {sign}"
-    if tool.explains_parameters:
-        return None
-    if habits.are_async and not function.is_async:
-        return "it is called in this file and is not async like the tools"
-    if habits.explain_parameters and tool.parameters:
-        return "it is called in this file and, unlike the tools, describes no parameter"
-    return None
+    sign = _sign_of_plumbing(ext, tool, habits)
+    return sign and f"it is called in this file and {sign}"
 
 
 def _sign_of_plumbing(ext: Extension, tool: Tool, habits: _Habits) -> str | None:
@@ -173,8 +162,10 @@ def _sign_of_plumbing(ext: Extension, tool: Tool, habits: _Habits) -> str | None
         return "takes bytes"
     if habits.annotate and not all(parameter.node.annotation for parameter in tool.parameters):
         return "is not annotated like the tools"
-    if _PLUMBING_NAME.search(tool.name) or re.match(r"(?i)\s*(an? )?(internal|helper|private)\b", tool.text):
-        return "is named or described as one"
+    if re.match(r"(?i)\s*(an? )?(internal|helper|private)\b", tool.text):
+        return "its docstring says so"
+    if _PLUMBING_NAME.search(tool.name) and not tool.explains_parameters:
+        return "is named like one"
     return None
 
 

@@ -29,13 +29,13 @@ def find_targets(settings: Settings) -> list[Target]:
 def _walk(settings: Settings, top: str) -> Iterator[Target]:
     ignored: set[str] = set()
     unreadable: list[OSError] = []
+
+    def is_wanted(path: str) -> bool:
+        return os.path.normpath(path) not in ignored and not settings.is_excluded(path)
+
     for folder, subfolders, files in os.walk(top, onerror=unreadable.append):
         if folder == top or ".git" in subfolders or ".git" in files:
             ignored |= _ignored_by_git(folder)
-
-        def is_wanted(path: str) -> bool:
-            return os.path.normpath(path) not in ignored and not settings.is_excluded(path)
-
         paths = {name: os.path.join(folder, name) for name in (*subfolders, *files)}
         subfolders[:] = sorted(
             name for name in subfolders if is_wanted(paths[name]) and not _is_environment(paths[name])

@@ -79,7 +79,8 @@ def _members(text: str, value: Any, span: Span) -> dict[str, tuple[Any, Span]]:
 
 def with_texts(text: str, changed: Mapping[Document, str]) -> str:
     """The file with new text for some documents. In an export, all other bytes stay as they are."""
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     is_ascii = text.isascii()
     for document, new in changed.items():
         if document.span is None:

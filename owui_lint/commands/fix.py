@@ -33,7 +33,10 @@ class Mended(NamedTuple):
 
 
 def _configure(parser: argparse.ArgumentParser) -> None:
-    parser.description = "Fix Open WebUI extensions in place. A PATH is a file, a folder, a JSON export, or - for standard input to output."
+    parser.description = (
+        "Fix Open WebUI extensions in place. A PATH is a file, a folder, a JSON export, "
+        "or - for standard input to output."
+    )
     parser.add_argument("--diff", action="store_true", help="print the changes, and write nothing")
     parser.add_argument(
         "--check", action="store_true", help="write nothing; exit with 1 if a file would change"
@@ -140,14 +143,16 @@ def _summarise(files: list[Mended], is_written: bool) -> None:
             if fix := report.finding.fix:
                 why = "needs --unsafe-fixes" if fix.safety == UNSAFE else "has no fix"
                 say(
-                    f"{report.name}:{report.finding.line}: withheld: {report.finding.code} {why}: {fix.reason}"
+                    f"{report.name}:{report.finding.line}: withheld: {report.finding.code} {why}: "
+                    f"{fix.reason}"
                 )
     fixed = [report for file in files for report in file.fixed]
     remaining = [report.finding for file in files for report in file.remaining]
     withheld = [finding for finding in remaining if finding.fix]
     unsafe = sum(finding.safety == UNSAFE for finding in withheld)
     say(
-        f"{verb.capitalize()} {count(len(fixed), 'finding')} in {count(len({report.path for report in fixed}), 'file')}; "
+        f"{verb.capitalize()} {count(len(fixed), 'finding')} in "
+        f"{count(len({report.path for report in fixed}), 'file')}; "
         f"{len(withheld)} withheld{f' ({unsafe} unsafe)' if unsafe else ''}; "
         f"{len(remaining)} remaining{' (see owui-check)' if remaining else ''}."
     )

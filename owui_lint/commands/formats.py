@@ -41,7 +41,10 @@ def _in_repository(report: Report) -> tuple[str, Finding]:
     if os.path.isabs(path) and path.startswith(os.path.join(os.getcwd(), "")):
         path = os.path.relpath(path)
     if report.name != report.path:
-        message = f"{printable(report.name.removeprefix(report.path + '#'))}, line {finding.line}: {finding.message}"
+        message = (
+            f"{printable(report.name.removeprefix(report.path + '#'))}, line {finding.line}: "
+            f"{finding.message}"
+        )
         finding = Finding(1, 1, 1, 1, finding.code, message)
     return os.path.normpath(path).replace(os.sep, "/"), finding
 

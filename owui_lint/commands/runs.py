@@ -1,7 +1,6 @@
 """What both commands do around their work: settings, worker processes, progress and errors."""
 
 import argparse
-import gc
 import io
 import os
 import sys
@@ -101,7 +100,6 @@ def _map(
         return
     from concurrent.futures import ProcessPoolExecutor
 
-    gc.freeze()
     pool = ProcessPoolExecutor(workers)
     try:
         yield from pool.map(attempt, targets, chunksize=max(1, min(16, len(targets) // (workers * 8))))

@@ -59,7 +59,10 @@ def full(report: Report) -> Iterator[str]:
     after = _shown(line[end:right]) + ("..." if len(line) > right else "")
     gutter = " " * len(str(finding.line))
     yield f"  {paint(f'{finding.line} |', 'faint')} {before}{marked}{after}"
-    yield f"  {paint(f'{gutter} |', 'faint')} {' ' * _width(before)}{paint('^' * max(_width(marked), 1), severity)}"
+    yield (
+        f"  {paint(f'{gutter} |', 'faint')} "
+        f"{' ' * _width(before)}{paint('^' * max(_width(marked), 1), severity)}"
+    )
     if problem:
         yield f"  {gutter} remedy: {remedy}"
     if finding.fix:
@@ -89,7 +92,10 @@ def surface_lines(name: str, surface: Surface) -> Iterator[str]:
     for spec in surface["tools"]:
         yield from (f"  {_shown(line)}".rstrip() for line in describe(spec))
     for doubt in surface["unknown"]:
-        yield f"  {paint('unknown', WARNING)}: {printable(doubt['tool'] or 'the set of tools')}: {printable(doubt['reason'])}"
+        yield (
+            f"  {paint('unknown', WARNING)}: {printable(doubt['tool'] or 'the set of tools')}: "
+            f"{printable(doubt['reason'])}"
+        )
     if not (surface["tools"] or surface["unknown"]):
         yield "  (offers no tools)"
     yield ""

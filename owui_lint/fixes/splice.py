@@ -62,7 +62,8 @@ def _rendered(text: str, steps: list[Step], limit: int) -> Iterator[tuple[Span, 
         # libcst takes longer to import than most files take to check.
         from .edits import edit
 
-        pieces, position = [], step.span.start
+        pieces: list[str] = []
+        position = step.span.start
         for span, new in _rendered(text, steps, step.span.end):
             pieces += (text[position : span.start], new)
             position = span.end

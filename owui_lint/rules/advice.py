@@ -39,7 +39,8 @@ def incomplete_header(ext: Extension) -> Hits:
     if not ext.header:
         yield Hit(
             ext.cls.node,
-            'the file has no header, so it has no title or version; start it with a """ block of key: value lines',
+            "the file has no header, so it has no title or version; "
+            'start it with a """ block of key: value lines',
         )
     elif missing := [key for key in ("title", "version") if not ext.header.manifest.get(key)]:
         yield Hit(
@@ -218,7 +219,8 @@ def content_assumed_text(ext: Extension) -> Hits:
             reported.add(scope)
             yield Hit(
                 node,
-                f"a message's content is a list when an image is attached, and then '.{node.attr}' raises; check its type",
+                "a message's content is a list when an image is attached, "
+                f"and then '.{node.attr}' raises; check its type",
             )
 
 

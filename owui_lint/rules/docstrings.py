@@ -70,7 +70,8 @@ def parameter_section(ext: Extension) -> Hits:
         if found := _sections(tool):
             section = found[0][0]
             message = (
-                f"the server does not parse this {section.style} section, so {quoted(tool.name)} is sent with no "
+                f"the server does not parse this {section.style} section, "
+                f"so {quoted(tool.name)} is sent with no "
                 f"description on {listed(name for _, name in found)}; write ':param name: text' lines"
             )
             yield Hit(_line(ext, tool, section.first), message, plans.convert_sections(ext, tool))
@@ -96,15 +97,20 @@ def missing_description(ext: Extension) -> Hits:
         if isinstance(first, ast.Expr) and isinstance(first.value, ast.JoinedStr):
             yield Hit(
                 first,
-                f"an f-string is not a docstring, so the model is told only the name {name}; use a plain string",
+                f"an f-string is not a docstring, so the model is told only the name {name}; "
+                "use a plain string",
             )
         elif not tool.text.strip():
             yield Hit(
                 tool.node,
-                f"{name} has no docstring, so the model is told only its name; say what it does and when to use it",
+                f"{name} has no docstring, so the model is told only its name; "
+                "say what it does and when to use it",
             )
         elif not docstrings.description(tool.text, tool.name).strip() and not tool.doc.stranded:
-            message = f"the docstring of {name} has no text before its first field, so the model gets a blank description"
+            message = (
+                f"the docstring of {name} has no text before its first field, "
+                "so the model gets a blank description"
+            )
             yield Hit(_line(ext, tool, tool.doc.cut), f"{message}; start with what the tool does")
 
 
@@ -192,10 +198,16 @@ def stranded_prose(ext: Extension) -> Hits:
                 if above and joins
                 else "reaches the model nowhere"
             )
-            message = f"the description of {quoted(tool.name)} ends at its first :param or :return, so this text {fate}"
+            message = (
+                f"the description of {quoted(tool.name)} ends at its first :param or :return, "
+                f"so this text {fate}"
+            )
             yield Hit(_line(ext, tool, first), f"{message}; move it above them", plans.lift_prose(ext, tool))
         elif wrapped:
-            message = f"servers before 0.11.1 drop all but the first line of the :param for {listed(e.name for e in wrapped)}"
+            message = (
+                "servers before 0.11.1 drop all but the first line of the :param "
+                f"for {listed(e.name for e in wrapped)}"
+            )
             yield Hit(
                 _line(ext, tool, wrapped[0].first + 1),
                 f"{message}; put it on one line",

@@ -41,7 +41,10 @@ def event_not_awaited(ext: Extension) -> Hits:
     '''
     for emit in emits(ext):
         if awaits.is_forgotten(ext.values, emit.call) and not _asks_if_async(ext, emit):
-            message = f"{emit.channel} is a coroutine function, so without await the event is never sent; add 'await'"
+            message = (
+                f"{emit.channel} is a coroutine function, so without await the event is never sent; "
+                "add 'await'"
+            )
             risk = (
                 "the event is faulty, and would now raise or be stored"
                 if _shape_fault(ext, emit) or _crashes(ext, emit)
@@ -132,7 +135,8 @@ def missing_event_key(ext: Extension) -> Hits:
     yield from _once_each(
         (
             emit,
-            f"the page shows a '{emit.type}' event's data['{events.NEEDED_KEY[str(emit.type)]}'], which is missing here; put the content there",
+            f"the page shows a '{emit.type}' event's data['{events.NEEDED_KEY[str(emit.type)]}'], "
+            "which is missing here; put the content there",
         )
         for emit in faulty
         if not _is_lost_content(ext, emit)
@@ -181,9 +185,15 @@ def lost_content_event(ext: Extension) -> Hits:
     +           return "noon"
     '''
     if ext.kind == "Tools":
-        message = "in native function calling, a tool's content events are absent from the finished reply; return the text instead"
+        message = (
+            "in native function calling, a tool's content events are absent from the finished reply; "
+            "return the text instead"
+        )
     else:
-        message = "the pipe returns no text, so its 'message' events leave a reply that is blank until a reload; return or yield the text"
+        message = (
+            "the pipe returns no text, so its 'message' events leave a reply that is "
+            "blank until a reload; return or yield the text"
+        )
     yield from _once_each((emit, message) for emit in emits(ext) if _is_lost_content(ext, emit))
 
 
@@ -222,7 +232,10 @@ def citation_crashes_page(ext: Extension) -> Hits:
                 await __event_emitter__({"type": "citation", "data": data})
                 return "noon"
     '''
-    message = "a citation whose 'document' is text crashes the page, and that chat no longer opens; wrap it in a list"
+    message = (
+        "a citation whose 'document' is text crashes the page, and that chat no longer opens; "
+        "wrap it in a list"
+    )
     yield from _once_each((emit, message) for emit in emits(ext) if _crashes(ext, emit))
 
 
@@ -246,7 +259,8 @@ def question_through_emitter(ext: Extension) -> Hits:
     yield from _once_each(
         (
             emit,
-            f"the emitter returns None at once, so the answer to this '{emit.type}' is lost; use __event_call__",
+            f"the emitter returns None at once, so the answer to this '{emit.type}' is lost; "
+            "use __event_call__",
         )
         for emit in emits(ext)
         if emit.channel == hooks.EMITTER and emit.type in events.QUESTIONS

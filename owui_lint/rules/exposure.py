@@ -41,7 +41,10 @@ def public_helper(ext: Extension) -> Hits:
             remedy = f"rename it to {quoted('_' + tool.name)}"
         else:
             remedy = "move it out of the class, as _ hides a method only from 0.8.10"
-        message = f"{quoted(tool.name)} looks like a helper ({evidence}), yet the model is offered it as a tool; {remedy}"
+        message = (
+            f"{quoted(tool.name)} looks like a helper ({evidence}), "
+            f"yet the model is offered it as a tool; {remedy}"
+        )
         yield Hit(tool.node, message, names.hide_method(ext, tool.function))
 
 
@@ -157,7 +160,10 @@ def decorator_without_wraps(ext: Extension) -> Hits:
             message = f"the server looks {quoted(method.name)} up as {quoted(seen.name)}, so every chat fails"
             yield Hit(effect.hides_signature, f"{message}; {remedy}")
         elif lost and ext.kind not in ("Tools", "Event"):
-            message = f"the server sees only the wrapper's signature, so {quoted(method.name)} is never given {listed(lost)}"
+            message = (
+                "the server sees only the wrapper's signature, "
+                f"so {quoted(method.name)} is never given {listed(lost)}"
+            )
             yield Hit(effect.hides_signature, f"{message}; {remedy}")
 
 
@@ -209,7 +215,10 @@ def illegal_tool_name(ext: Extension) -> Hits:
     '''
     for tool in intended(ext):
         if not re.fullmatch(r"[A-Za-z0-9_]{1,64}", tool.name):
-            message = f"the server forwards {quoted(tool.name)} unchecked, and OpenAI allows only 64 ASCII letters, digits, _ and -"
+            message = (
+                f"the server forwards {quoted(tool.name)} unchecked, "
+                "and OpenAI allows only 64 ASCII letters, digits, _ and -"
+            )
             yield Hit(tool.node, f"{message}; rename the method")
 
 

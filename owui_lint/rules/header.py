@@ -51,7 +51,10 @@ def hidden_header(ext: Extension) -> Hits:
     else:
         loss = f"its {listed(line.key for line in header.lines if line.key)} are lost"
     start = ext.source.span(header.statement).start
-    message = f'line 1 is not exactly """, so the server ignores the header and {loss}; start the file with """ alone'
+    message = (
+        f'line 1 is not exactly """, so the server ignores the header and {loss}; '
+        'start the file with """ alone'
+    )
     yield Hit(Span(start, header.body.start), message, plans.move_to_top(ext, header))
 
 
@@ -181,7 +184,10 @@ def invalid_requirement(ext: Extension) -> Hits:
     if found := requirements_line(ext):
         line, pieces = found
         if rejected := [piece.text for piece in pieces if not (piece.is_valid or piece.is_needless)]:
-            message = f"the server splits requirements at commas and pip rejects {listed(rejected)}, so the save fails"
+            message = (
+                f"the server splits requirements at commas and pip rejects {listed(rejected)}, "
+                "so the save fails"
+            )
             fix = plans.rewrite_entry(ext, REQUIREMENTS, [[line]], plans.repaired_requirements(line.value))
             yield Hit(line.span, f"{message}; put one whole requirement between commas", fix)
 
@@ -210,7 +216,10 @@ def needless_requirement(ext: Extension) -> Hits:
     if found := requirements_line(ext):
         line, pieces = found
         if needless := [piece.text for piece in pieces if piece.is_needless]:
-            message = f"{listed(needless)} needs no installing, yet pip is asked for it and either fails or installs another package"
+            message = (
+                f"{listed(needless)} needs no installing, "
+                "yet pip is asked for it and either fails or installs another package"
+            )
             kept = [piece.text for piece in pieces if not piece.is_needless]
             yield Hit(line.span, f"{message}; remove it", plans.drop_requirements(ext, line, kept))
 

@@ -93,10 +93,14 @@ def hook_signature(ext: Extension) -> Hits:
             )
             yield Hit(
                 hook.node,
-                f"the server calls {name}({payload}=...), which this signature refuses, so {effect}; {remedy}",
+                f"the server calls {name}({payload}=...), which this signature refuses, so {effect}; "
+                f"{remedy}",
             )
         elif extra:
-            message = f"the server passes {name} only '{payload}' and injected names, never {listed(p.name for p in extra)}, so {effect}"
+            message = (
+                f"the server passes {name} only '{payload}' and injected names, "
+                f"never {listed(p.name for p in extra)}, so {effect}"
+            )
             yield Hit(extra[0].node, f"{message}; take the data from '{payload}'")
 
 
@@ -136,7 +140,10 @@ def filter_result(ext: Extension) -> Hits:
         ]
         at_end = flow.falls_off(ext.values, hook)
         if (empty or at_end) and not (name == "stream" and len(empty) < len(returns)):
-            message = f"{name} {'returns None here' if empty else 'can end without a result'}, which replaces the payload, so {effect}"
+            message = (
+                f"{name} {'returns None here' if empty else 'can end without a result'}, "
+                f"which replaces the payload, so {effect}"
+            )
             yield Hit(
                 empty[0] if empty else hook.node,
                 f"{message}; return '{payload}'",
@@ -179,7 +186,8 @@ def pipe_result(ext: Extension) -> Hits:
         if isinstance(literals.display(ext.values, result), ast.List | ast.ListComp | ast.Tuple):
             yield Hit(
                 result,
-                "the server does not read a list or tuple as a reply, so it is empty; join the parts or yield them",
+                "the server does not read a list or tuple as a reply, so it is empty; "
+                "join the parts or yield them",
             )
             return
         if keys and not keys.keys() & {
@@ -194,7 +202,8 @@ def pipe_result(ext: Extension) -> Hits:
         }:
             yield Hit(
                 result,
-                "this dict is not in OpenAI's shape (it has no 'choices'), so the reply is empty; return the text",
+                "this dict is not in OpenAI's shape (it has no 'choices'), so the reply is empty; "
+                "return the text",
             )
             return
 
@@ -238,7 +247,10 @@ def pipes_shape(ext: Extension) -> Hits:
     method, listings = ext.method("pipes"), _assigned(ext, "pipes")
     if method and not method.is_wrapped and not listings:
         if required := [parameter for parameter in method.call_parameters if parameter.is_required]:
-            message = f"the server calls pipes() with no arguments, so {quoted(required[0].name)} makes the pipe's models vanish"
+            message = (
+                "the server calls pipes() with no arguments, "
+                f"so {quoted(required[0].name)} makes the pipe's models vanish"
+            )
             yield Hit(required[0].node, f"{message}; remove the parameter")
         listings = [value for _, value in flow.results(method) if value]
     for listing in listings:
@@ -248,7 +260,8 @@ def pipes_shape(ext: Extension) -> Hits:
             if keys is not None and (missing := [key for key in ("id", "name") if key not in keys]):
                 yield Hit(
                     item,
-                    f"this entry of pipes has no {listed(missing)}, so it and those after it are not listed; give each both",
+                    f"this entry of pipes has no {listed(missing)}, "
+                    "so it and those after it are not listed; give each both",
                 )
                 break
 
@@ -272,7 +285,8 @@ def actions_shape(ext: Extension) -> Hits:
     if method and not method.node.decorator_list and not listings:
         yield Hit(
             method.node,
-            "the server iterates over 'actions', so a method makes /api/models fail for everyone; make it a list",
+            "the server iterates over 'actions', so a method makes /api/models fail for everyone; "
+            "make it a list",
         )
     for listing in listings:
         for item, keys in _entries(ext, listing):
@@ -284,7 +298,8 @@ def actions_shape(ext: Extension) -> Hits:
             elif keys and "." in (text_of(keys["id"]) or ""):
                 yield Hit(
                     keys["id"],
-                    "the server splits an action's id at every dot, so each call of this one fails; remove the dot",
+                    "the server splits an action's id at every dot, so each call of this one fails; "
+                    "remove the dot",
                 )
 
 
@@ -310,7 +325,8 @@ def misplaced_flag(ext: Extension) -> Hits:
             ):
                 yield Hit(
                     target,
-                    f"the server reads '{name}' from the Filter instance and ignores this one; set it in the class",
+                    f"the server reads '{name}' from the Filter instance and ignores this one; "
+                    "set it in the class",
                 )
 
 

@@ -36,7 +36,10 @@ def injected_without_default(ext: Extension) -> Hits:
             p for p in tool.function.call_parameters if p.name in hooks.INJECTED[hooks.TOOL] and p.is_required
         ]
         if found:
-            message = f"{listed(p.name for p in found)} has no default, so only the server can call {quoted(tool.name)} without passing it"
+            message = (
+                f"{listed(p.name for p in found)} has no default, "
+                f"so only the server can call {quoted(tool.name)} without passing it"
+            )
             yield Hit(
                 found[0].node, f"{message}; add '= None'", names.add_defaults(ext, tool.function, found)
             )
@@ -89,7 +92,10 @@ def never_injected(ext: Extension) -> Hits:
             ):
                 continue
             effect = "every call fails" if parameter.is_required else "it always keeps its default"
-            message = f"the server never passes {quoted(name)} to {'a tool' if hook == hooks.TOOL else hook}, so {effect}"
+            message = (
+                f"the server never passes {quoted(name)} to {'a tool' if hook == hooks.TOOL else hook}, "
+                f"so {effect}"
+            )
             meant = None if name in hooks.ALL_INJECTED else nearest(name, given, 0.8)
             if meant:
                 yield Hit(
@@ -163,7 +169,8 @@ def user_as_object(ext: Extension) -> Hits:
                 reported.add(scope)
                 yield Hit(
                     access,
-                    f"{name} is a dict, so '.{access.attr}' raises AttributeError; write {use.id}['{access.attr}']",
+                    f"{name} is a dict, so '.{access.attr}' raises AttributeError; "
+                    f"write {use.id}['{access.attr}']",
                 )
 
 
@@ -198,7 +205,10 @@ def not_passed_on(ext: Extension) -> Hits:
                 is_never_given = is_followed and without == calls and _is_needed(ext, function, parameter)
                 if without and (parameter.is_required or is_never_given):
                     effect = "the call raises TypeError" if parameter.is_required else "it keeps its default"
-                    message = f"nothing is injected into the helper {quoted(function.name)}, so without {quoted(parameter.name)} {effect}"
+                    message = (
+                        f"nothing is injected into the helper {quoted(function.name)}, "
+                        f"so without {quoted(parameter.name)} {effect}"
+                    )
                     yield Hit(without[0].func, f"{message}; pass it on from the caller")
                     break
 
@@ -238,7 +248,9 @@ def shared_request_state(ext: Extension) -> Hits:
         first = leaks[0]
         when = "after an await" if first.is_after_await else "in a later call"
         message = (
-            f"{listed(ext.source.segment(leak.store) for leak in leaks)} keeps data from {first.origin} where all users share it, "
-            f"and line {first.read.lineno} reads it {when}, when it may be another user's; pass it as an argument"
+            f"{listed(ext.source.segment(leak.store) for leak in leaks)} keeps data "
+            f"from {first.origin} where all users share it, "
+            f"and line {first.read.lineno} reads it {when}, when it may be another user's; "
+            "pass it as an argument"
         )
         yield Hit(first.store, message)

@@ -154,7 +154,10 @@ def internal_not_awaited(ext: Extension) -> Hits:
         if awaits.is_forgotten(ext.values, call) and not is_adaptive(ext, use.node):
             changed = api.since(use.path, ext.server)
             when = f" since {show(changed)}" if changed else ""
-            message = f"{_short(use.path)} is a coroutine{when}, so without await it never runs and gives no result; add 'await'"
+            message = (
+                f"{_short(use.path)} is a coroutine{when}, "
+                "so without await it never runs and gives no result; add 'await'"
+            )
             yield Hit(use.node, message, coroutines.add_await(ext, call, breaks_older(ext, changed)))
 
 
@@ -180,7 +183,8 @@ def internal_wrongly_awaited(ext: Extension) -> Hits:
             until = f" before {show(later[0])}" if later else ""
             yield Hit(
                 use.node,
-                f"{_short(use.path)} is not a coroutine{until}, so awaiting its result raises TypeError; remove 'await'",
+                f"{_short(use.path)} is not a coroutine{until}, "
+                "so awaiting its result raises TypeError; remove 'await'",
             )
 
 

@@ -207,7 +207,10 @@ def no_entry_class(ext: Extension) -> Hits:
                 return "noon"
     '''
     kinds = [kind for kind in loader.FUNCTION_CLASSES if any(map(ext.has, hooks.of_class(kind, (0,))))]
-    message = f"the file has no Tools, Pipe, Filter, Action or Event class, so the save fails; rename {quoted(ext.cls.name)}"
+    message = (
+        "the file has no Tools, Pipe, Filter, Action or Event class, so the save fails; "
+        f"rename {quoted(ext.cls.name)}"
+    )
     yield Hit(ext.cls.node, f"{message} to '{kinds[0] if kinds else 'Tools'}'")
 
 
@@ -244,13 +247,15 @@ def shadowed_entry_class(ext: Extension) -> Hits:
         for binding in index.module.bindings.get(earlier, ())[:1]:
             yield Hit(
                 binding,
-                f"the name {earlier} makes the server load this file as a {earlier} and ignore {kind}; use another name",
+                f"the name {earlier} makes the server load this file as a "
+                f"{earlier} and ignore {kind}; use another name",
             )
     for cls, name in entry_names(index).items():
         if name in loader.FUNCTION_CLASSES[place + 1 :] and _is_meant_as_entry(ext, cls, name):
             yield Hit(
                 cls.node,
-                f"the server loads this file as a {kind} and ignores {name}; move {name} to a file of its own",
+                f"the server loads this file as a {kind} and ignores {name}; "
+                f"move {name} to a file of its own",
             )
     if kind == "Event" and ext.server < versions.EVENT_FUNCTIONS:
         yield Hit(
@@ -292,7 +297,10 @@ def uncallable_init(ext: Extension) -> Hits:
     elif not init.parameters:
         yield Hit(init.node, "__init__ takes no self, so the save fails; add the parameter")
     elif required:
-        message = f"the server calls {ext.kind}() with no arguments, so the save fails on {quoted(required[0].name)}"
+        message = (
+            f"the server calls {ext.kind}() with no arguments, "
+            f"so the save fails on {quoted(required[0].name)}"
+        )
         yield Hit(required[0].node, f"{message}; give it a default, or make it a valve")
 
 
@@ -318,7 +326,8 @@ def relative_import(ext: Extension) -> Hits:
         if node.level and not is_guarded:
             yield Hit(
                 node,
-                f"an extension has no package to import from, so {failure(ext, node)}; copy the code into this file",
+                f"an extension has no package to import from, so {failure(ext, node)}; "
+                "copy the code into this file",
             )
 
 
@@ -344,7 +353,8 @@ def own_file_read(ext: Extension) -> Hits:
         if scope in in_use(ext) and scope not in at_load(ext) and _is_opened(ext, node):
             yield Hit(
                 node,
-                "the server deletes __file__ after loading, so reading it in a call fails; read it at module level",
+                "the server deletes __file__ after loading, so reading it in a call fails; "
+                "read it at module level",
             )
 
 
@@ -398,14 +408,18 @@ def unreadable_attribute(ext: Extension) -> Hits:
     if any(base in BASE_MODEL for base in ext.values.foreign_bases(ext.cls)):
         yield Hit(
             ext.cls.node,
-            "the server cannot read the attributes of a BaseModel, so the save fails; make Tools a plain class",
+            "the server cannot read the attributes of a BaseModel, so the save fails; "
+            "make Tools a plain class",
         )
     for cls in ext.values.lineage(ext.cls):
         for method in ext.index.children(cls):
             if isinstance(method, Function) and {"property", "cached_property"} & {*method.decorator_names}:
                 is_used = ext.values.class_member(ext.cls, method.name)[:1] == [method.node]
                 if is_used and _raises_when_new(ext, method):
-                    message = f"the server reads the property {quoted(method.name)} and it raises, so the save fails"
+                    message = (
+                        f"the server reads the property {quoted(method.name)} and it raises, "
+                        "so the save fails"
+                    )
                     yield Hit(method.node, f"{message}; make it a private method")
 
 

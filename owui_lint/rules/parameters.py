@@ -62,7 +62,10 @@ def vague_type(ext: Extension) -> Hits:
             sent = "an array of strings" if is_list else "a string"
             sent = sent if ext.server >= versions.SCHEMAS_CLEANED else "having no type"
             remedy = "name the type of the items" if is_list else "annotate a concrete type"
-            message = f"{quoted(tool.name)} has no precise type for {listed(p.name for p in vague)}, so {quoted(vague[0].name)} is sent as {sent}"
+            message = (
+                f"{quoted(tool.name)} has no precise type for {listed(p.name for p in vague)}, "
+                f"so {quoted(vague[0].name)} is sent as {sent}"
+            )
             yield Hit(vague[0].node, f"{message}; {remedy}")
 
 
@@ -169,7 +172,10 @@ def field_default(ext: Extension) -> Hits:
             and _is_trusted(ext, tool, parameter)
         ]
         if found:
-            message = f"when the model omits {listed(p.name for p in found)}, {quoted(tool.name)} gets a FieldInfo object, not the default"
+            message = (
+                f"when the model omits {listed(p.name for p in found)}, "
+                f"{quoted(tool.name)} gets a FieldInfo object, not the default"
+            )
             yield Hit(
                 found[0].node,
                 f"{message}; use a plain default and a :param line",
@@ -210,7 +216,10 @@ def discarded_metadata(ext: Extension) -> Hits:
             if any(_says_more(ext, tool, p, item) for item in tool.types[p.name].metadata)
         ]
         if found:
-            message = f"the server discards the Annotated metadata of {listed(p.name for p in found)}, so the model never sees it"
+            message = (
+                f"the server discards the Annotated metadata of {listed(p.name for p in found)}, "
+                "so the model never sees it"
+            )
             yield Hit(found[0].node, f"{message}; say it in a :param line")
 
 
@@ -242,7 +251,10 @@ def overridden_field(ext: Extension) -> Hits:
     '''
     for tool in _tools(ext):
         if found := [p for p in tool.parameters if p.name in tool.fields and p.name in tool.described]:
-            message = f"the :param line overrides the Field of {listed(p.name for p in found)}, which is sent as optional with no default or bounds"
+            message = (
+                f"the :param line overrides the Field of {listed(p.name for p in found)}, "
+                "which is sent as optional with no default or bounds"
+            )
             yield Hit(found[0].node, f"{message}; drop the Field")
 
 
@@ -284,12 +296,10 @@ def _first_object_use(ext: Extension, tool: Tool, name: str, kind: Type) -> Hit 
     index, function = ext.index, tool.function
     names = {name: kind}
     if kind.head == "list" and len(kind.args) == 1:
-        loops = [
-            node
-            for node in (*function.all(ast.For), *function.all(ast.comprehension))
-            if isinstance(node.iter, ast.Name)
-        ]
-        names = {last_name(loop.target): kind.args[0] for loop in loops if last_name(loop.iter) == name}
+        loops: list[ast.For | ast.comprehension] = [*function.all(ast.For), *function.all(ast.comprehension)]
+        names = {
+            last_name(loop.target): kind.args[0] for loop in loops if getattr(loop.iter, "id", None) == name
+        }
     for variable, held in names.items():
         actual = _arrives_as(ext, held)
         if not actual or len(function.bindings[name]) > 1 or len(function.bindings.get(variable, ())) != 1:
@@ -299,7 +309,10 @@ def _first_object_use(ext: Extension, tool: Tool, name: str, kind: Type) -> Hit 
             if isinstance(access, ast.Attribute) and not hasattr(actual, access.attr):
                 if flow.is_type_checked(ext.values, use) or flow.enclosing_try(index, use, "AttributeError"):
                     break
-                message = f"{quoted(variable)} arrives as a plain {actual.__name__} whatever the annotation, so '.{access.attr}' raises"
+                message = (
+                    f"{quoted(variable)} arrives as a plain {actual.__name__} whatever the annotation, "
+                    f"so '.{access.attr}' raises"
+                )
                 return Hit(access, f"{message}; convert it first")
     return None
 
@@ -321,7 +334,10 @@ def unfillable_parameter(ext: Extension) -> Hits:
     for tool in _tools(ext):
         for parameter in tool.function.call_parameters:
             if parameter.is_variadic and not parameter.name.startswith("_"):
-                message = f"the model is sent a required parameter named {quoted(parameter.name)}, and nothing else is collected in it"
+                message = (
+                    f"the model is sent a required parameter named {quoted(parameter.name)}, "
+                    "and nothing else is collected in it"
+                )
                 yield Hit(
                     parameter.node,
                     f"{message}; name each parameter instead of {parameter.kind}{parameter.name}",
@@ -442,7 +458,8 @@ def reserved_parameter_name(ext: Extension) -> Hits:
             if parameter.name in tools.RESERVED_PARAMETERS:
                 yield Hit(
                     parameter.node,
-                    f"pydantic keeps the name {quoted(parameter.name)} for itself, so the save fails; rename it",
+                    f"pydantic keeps the name {quoted(parameter.name)} for itself, so the save fails; "
+                    "rename it",
                 )
 
 
@@ -465,5 +482,8 @@ def optional_without_default(ext: Extension) -> Hits:
     '''
     for tool in _tools(ext) if ext.server >= versions.SCHEMAS_CLEANED else ():
         if found := [p for p in tool.parameters if p.is_required and tool.types[p.name].is_optional]:
-            message = f"{listed(p.name for p in found)} is Optional without a default, so it is sent as required and not nullable"
+            message = (
+                f"{listed(p.name for p in found)} is Optional without a default, "
+                "so it is sent as required and not nullable"
+            )
             yield Hit(found[0].node, f"{message}; add '= None'")

@@ -56,7 +56,10 @@ def none_result(ext: Extension) -> Hits:
         empty = [statement for statement in empty if not flow.needs_missing_argument(ext.values, statement)]
         if empty or flow.falls_off(ext.values, function):
             how = "returns None here" if empty else "can end without a result"
-            message = f"{quoted(function.name)} {how}, so the model is told that its call was malformed and to retry"
+            message = (
+                f"{quoted(function.name)} {how}, so the model is told that "
+                "its call was malformed and to retry"
+            )
             yield Hit(empty[0] if empty else function.node, f"{message}; return a short text")
 
 
@@ -111,7 +114,10 @@ def unserialisable_result(ext: Extension) -> Hits:
         pending = [item for result in results for item in _items(ext, result, seen)]
         for item in pending:
             if kind := _foreign_kind(ext, item):
-                message = f"the result of {quoted(function.name)} holds a {kind}, which JSON cannot, so the whole reply aborts"
+                message = (
+                    f"the result of {quoted(function.name)} holds a {kind}, which JSON cannot, "
+                    "so the whole reply aborts"
+                )
                 yield Hit(item, f"{message}; convert it to text, a list or a dict")
                 break
             pending += _items(ext, item, seen)
@@ -173,7 +179,10 @@ def html_not_inline(ext: Extension) -> Hits:
             if "inline" not in ext.source.text or (
                 isinstance(call, ast.Call) and is_direct and _lacks_inline(ext, call)
             ):
-                message = "without the header 'Content-Disposition: inline' the chat embeds nothing and the model gets raw HTML"
+                message = (
+                    "without the header 'Content-Disposition: "
+                    "inline' the chat embeds nothing and the model gets raw HTML"
+                )
                 yield Hit(call, f"{message}; add it to the HTMLResponse")
                 break
 
@@ -206,6 +215,9 @@ def raise_without_message(ext: Extension) -> Hits:
             is_bare = not isinstance(error, ast.Call) or not (error.args or error.keywords)
             path = ext.values.path(error.func if isinstance(error, ast.Call) else error)
             if is_bare and re.fullmatch(r"builtins\.\w*(Error|Exception)", path):
-                message = f"the model gets only the text of an exception, and this {path.rpartition('.')[2]} has none"
+                message = (
+                    "the model gets only the text of an exception, "
+                    f"and this {path.rpartition('.')[2]} has none"
+                )
                 yield Hit(statement, f"{message}; give it a message")
                 break

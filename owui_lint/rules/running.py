@@ -35,7 +35,10 @@ def sync_tool(ext: Extension) -> Hits:
     '''
     for tool in intended(ext):
         if not tool.function.is_async:
-            message = f"{quoted(tool.name)} is a plain def, which runs on the event loop but cannot await; make it 'async def'"
+            message = (
+                f"{quoted(tool.name)} is a plain def, which runs on the event loop but cannot await; "
+                "make it 'async def'"
+            )
             yield Hit(tool.node, message, coroutines.make_tool_async(ext, tool.function))
 
 
@@ -106,7 +109,10 @@ def nested_event_loop(ext: Extension) -> Hits:
         if not (asks_first and not flow.is_unconditional(ext.index, call)) and not flow.enclosing_try(
             ext.index, call, "RuntimeError"
         ):
-            message = f"{path.rpartition('.')[2]}() cannot start a loop inside the server's running one, so {failure(ext, call)}"
+            message = (
+                f"{path.rpartition('.')[2]}() cannot start a loop inside the server's running one, "
+                f"so {failure(ext, call)}"
+            )
             yield Hit(call.func, f"{message}; await the coroutine in an async method")
 
 
@@ -129,10 +135,14 @@ def unrun_tool(ext: Extension) -> Hits:
         if function.is_generator and not function.is_wrapped:
             yield Hit(
                 tool.node,
-                f"{name} is a generator, so its body never runs and the model gets the object's repr; return the result",
+                f"{name} is a generator, so its body never runs and the model gets the object's repr; "
+                "return the result",
             )
         elif decorator := decoration(ext, function).hides_coroutine:
-            message = f"this decorator makes {name} a sync function, so it is never awaited and the model gets a coroutine's repr"
+            message = (
+                f"this decorator makes {name} a sync function, "
+                "so it is never awaited and the model gets a coroutine's repr"
+            )
             yield Hit(decorator, f"{message}; use an async wrapper")
 
 

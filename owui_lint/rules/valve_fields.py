@@ -115,7 +115,8 @@ def unsavable_valve(ext: Extension) -> Hits:
         ):
             yield Hit(
                 field.node.target,
-                f"{name} is stored under its name but read by its alias, so a saved value is lost; remove the alias",
+                f"{name} is stored under its name but read by its alias, so a saved value is lost; "
+                "remove the alias",
             )
         elif any(
             choice.head in ("pydantic.SecretStr", "pydantic.types.SecretStr")
@@ -135,7 +136,8 @@ def unsavable_valve(ext: Extension) -> Hits:
             elif name.startswith("_") and isinstance(value, ast.Constant) and not ext.index.stores(name):
                 yield Hit(
                     field.node.target,
-                    f"{quoted(name)} starts with _, so it is missing from the form and cannot be set; drop the _",
+                    f"{quoted(name)} starts with _, so it is missing from the form and cannot be set; "
+                    "drop the _",
                 )
 
 
@@ -266,12 +268,16 @@ def broken_valve_input(ext: Extension) -> Hits:
         if is_text and kind is not None and kind not in known:
             yield Hit(
                 field.node.target,
-                f"the form has no input of type {quoted(kind)}, so {name} gets none; use one of {', '.join(known)}",
+                f"the form has no input of type {quoted(kind)}, so {name} gets none; "
+                f"use one of {', '.join(known)}",
             )
         elif is_text and kind in ("select", "multiselect") and "options" not in settings:
             yield Hit(field.node.target, f"a {kind} with no options shows no input for {name}; add 'options'")
         elif method and (is_text or kind == "multiselect") and (fault := _options_fault(ext, model, method)):
-            message = f"the options method {quoted(method)} {fault}, so the drop-down of {name} lists the letters of its name"
+            message = (
+                f"the options method {quoted(method)} {fault}, "
+                f"so the drop-down of {name} lists the letters of its name"
+            )
             yield Hit(settings["options"], f"{message}; make it a sync classmethod of {model.role}")
 
 

@@ -129,7 +129,10 @@ def valves_read_too_early(ext: Extension) -> Hits:
     ]
     if stale:
         stale.sort(key=start_of)
-        message = f"{listed(map(ext.source.segment, stale))} is built from the valves in __init__, before saved settings are applied"
+        message = (
+            f"{listed(map(ext.source.segment, stale))} is built from the valves in __init__, "
+            "before saved settings are applied"
+        )
         yield Hit(stale[0], f"{message}, so it keeps the defaults; read self.valves in each call")
     for scope in dict.fromkeys(
         ext.index.scope_of(node) for node, model in valve_objects(ext) if model.role == "Valves"
@@ -140,7 +143,10 @@ def valves_read_too_early(ext: Extension) -> Hits:
             and scope.parent is ext.cls
         ):
             if len(ext.index.attributes.get(scope.name, ())) and not _is_reset(ext, scope.name):
-                message = f"the cached property {quoted(scope.name)} reads the valves once, so it misses saved settings"
+                message = (
+                    f"the cached property {quoted(scope.name)} reads the valves once, "
+                    "so it misses saved settings"
+                )
                 yield Hit(scope.node, f"{message}; use a plain property")
 
 
@@ -210,7 +216,10 @@ def valves_arguments_discarded(ext: Extension) -> Hits:
             if f.name in given and not f.is_required and not _is_same(f.default, given[f.name])
         ]
         if lost and ext.index.scope_of(store) in _in_init(ext):
-            message = f"the server rebuilds the valves before each chat, so the value given here for {listed(lost)} is discarded"
+            message = (
+                "the server rebuilds the valves before each chat, "
+                f"so the value given here for {listed(lost)} is discarded"
+            )
             yield Hit(call.func, f"{message}; make it the field's default")
 
 
@@ -311,7 +320,10 @@ def valves_used_as_dict(ext: Extension) -> Hits:
             case _:
                 continue
         if not _declares(ext, model, method) and not _is_guarded(ext, node, "AttributeError", "TypeError"):
-            message = f"{model.role} is an object, not a dict, so {how} raises; use attributes, or convert it with dict(...)"
+            message = (
+                f"{model.role} is an object, not a dict, so {how} raises; use attributes, "
+                "or convert it with dict(...)"
+            )
             yield Hit(node if how == "**" else access, message, plans.use_attribute(ext, access, model))
 
 
@@ -351,7 +363,10 @@ def stale_user_valves(ext: Extension) -> Hits:
             if any(isinstance(getattr(ext.index.parents[node], "ctx", None), ast.Store) for node in reads):
                 continue
             if reads and not (is_looked_up and (len(reads) < len(uses) or _are_fallbacks(ext, reads))):
-                message = f"the server never updates {quoted(ext.source.segment(store))}, so each user's settings are ignored"
+                message = (
+                    f"the server never updates {quoted(ext.source.segment(store))}, "
+                    "so each user's settings are ignored"
+                )
                 yield Hit(min(reads, key=start_of), f"{message}; read __user__['valves']")
 
 
@@ -396,7 +411,8 @@ def no_user_valves(ext: Extension) -> Hits:
             if not is_checked and not flow.enclosing_try(ext.index, node, "KeyError"):
                 yield Hit(
                     node,
-                    f"{ext.kind} has no UserValves, so __user__ has no 'valves' key and this raises; declare the class",
+                    f"{ext.kind} has no UserValves, so __user__ has no 'valves' key and this raises; "
+                    "declare the class",
                 )
                 return
 
@@ -435,7 +451,10 @@ def misplaced_valves(ext: Extension) -> Hits:
     '''
     for name in NAMES:
         if cls := _misplaced(ext, name):
-            message = f"the server looks for {name} on the {ext.kind} instance, so this one has no form and cannot be set"
+            message = (
+                f"the server looks for {name} on the {ext.kind} instance, "
+                "so this one has no form and cannot be set"
+            )
             yield Hit(cls.node, f"{message}; move it into the class")
 
 
@@ -464,5 +483,8 @@ def read_only_valves(ext: Extension) -> Hits:
     '''
     method = ext.method("valves")
     if method and method.decorator_names == ["property"] and ext.has("Valves") and not ext.has("__setattr__"):
-        message = "the server assigns to 'valves' before each chat, and this property has no setter, so every chat fails"
+        message = (
+            "the server assigns to 'valves' before each chat, and this property has no setter, "
+            "so every chat fails"
+        )
         yield Hit(method.node, f"{message}; make it a plain attribute")

@@ -249,7 +249,8 @@ class Builder:
 
     def _enum_members(self, cls: Class) -> dict[str, Any]:
         members: dict[str, Any] = {}
-        for node in sorted((*cls.all(ast.Assign), *cls.all(ast.AnnAssign)), key=start_of):
+        assignments: list[ast.Assign | ast.AnnAssign] = [*cls.all(ast.Assign), *cls.all(ast.AnnAssign)]
+        for node in sorted(assignments, key=start_of):
             name = last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target)
             if not node.value or not name or name.startswith("_") or isinstance(node.value, ast.Attribute):
                 raise Unknown(f"the members of {cls.name} cannot be listed")

@@ -16,7 +16,7 @@ INTERLEAVES = "it lets calls interleave"
 
 
 @cached
-def _convertible(ext: Extension) -> set[Scope]:
+def _convertible(ext: Extension) -> set[Function]:
     """The server awaits these if they are async."""
     return set(entry_points(ext)) - {tool.function for tool in helpers(ext)}
 

@@ -1,0 +1,13 @@
+"""`owui-lsp`: the same findings, settings and fixes over the Language Server Protocol."""
+
+import sys
+from importlib.util import find_spec
+
+
+def main() -> int:
+    if find_spec("pygls") is None:
+        print("owui-lsp: pygls is missing; install flake8-owui with its extra 'lsp'", file=sys.stderr)
+        return 2
+    from .server import serve
+
+    return serve(sys.argv[1:])
