@@ -1,6 +1,7 @@
 """From a file's text to its findings. Every interface goes through here."""
 
 import ast
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -68,14 +69,19 @@ def parse_source(source: Source) -> ast.Module:
 
 @contextmanager
 def analysed(source: Source, tree: ast.Module, server: Version) -> Iterator[list[Extension]]:
-    index = Index(tree)
-    extensions = recognise.find_extensions(source, index, server)
+    """The analysis frees all that it builds, so the garbage collector has nothing to find meanwhile."""
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
+        index = Index(tree)
+        extensions = recognise.find_extensions(source, index, server)
         yield extensions
-    finally:
         for extension in extensions:
             extension.release()
         index.release()
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def lint(

@@ -60,7 +60,7 @@ def noqa_place(source: Source, line: int) -> tuple[int, bool] | None:
     existing = defaults.NOQA_INLINE_REGEXP.search(joined)
     if not existing:
         return end, False
-    # flake8 reads only the first `# noqa`. One inside a string cannot be added to.
+    # flake8 reads only the first such comment. One inside a string cannot be added to.
     comments = [t for t in processor.file_tokens if t.type == tokenize.COMMENT and t.start[0] == last]
     start = end + 1 - len(joined)
     if not existing["codes"] or not comments or start + existing.start() < end - len(comments[0].string):

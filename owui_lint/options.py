@@ -47,6 +47,6 @@ def version_notice(options: argparse.Namespace) -> str:
 
 
 def opted_in(options: argparse.Namespace, code: str) -> bool:
-    """Whether an opt-in rule is named. flake8 alone would switch it on for `--select OWU` or any `--ignore`."""
+    """Whether an opt-in rule is named. flake8 alone would switch it on for `--select OWU`."""
     named = (*(options.select or ()), *(options.extend_select or ()))
     return any(len(prefix) > len(PREFIX) and code.startswith(prefix) for prefix in named)

@@ -41,7 +41,7 @@ def tool_at(source: Source, line: int, server: Version = NEWEST) -> str | None:
     except SyntaxError:
         return None
     with analysed(source, tree, server) as extensions:
-        for method in (method for extension in extensions for method in offered_methods(extension)):
+        for method in [method for extension in extensions for method in offered_methods(extension)]:
             first = method.node.body[0]
             last = first.end_lineno if method.docstring else max(first.lineno - 1, method.node.lineno)
             if method.node.lineno <= line <= (last or 0):

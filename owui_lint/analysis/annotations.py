@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..server import versions
 from .extension import Extension, cached
 from .scopes import Class, Function, Scope, is_none, last_name, text_of
 from .source import end_of, parse_expression
@@ -60,7 +61,8 @@ UNKNOWN = Type("unknown")
 
 @cached
 def is_postponed(ext: Extension) -> bool:
-    return any(imported.path == "__future__.annotations" for imported in ext.imports)
+    asks = any(imported.path == "__future__.annotations" for imported in ext.imports)
+    return asks or ext.server >= versions.ANNOTATIONS_POSTPONED
 
 
 def read_type(ext: Extension, node: ast.expr | None, owner: Scope | None = None) -> Type:

@@ -18,7 +18,7 @@ UNKNOWN = "unknown"
 
 _UNINSPECTABLE = re.compile(
     r"functools\.partial\(\)|operator\.(item|attr)getter\(\)|builtins\.(max|min|getattr|iter|next)"
-    r"|time\.(time|time_ns|sleep|monotonic|perf_counter|strftime|localtime)"
+    r"|typing\.[A-Z]\w+\[.*\]|time\.(time|time_ns|sleep|monotonic|perf_counter|strftime|localtime)"
 )
 _FUNCTIONS = re.compile(
     r"urllib\.(parse\.[a-z]\w+|request\.urlopen)|json\.(dump|load)s?|html\.(un)?escape|base64\.\w+code"
@@ -26,7 +26,7 @@ _FUNCTIONS = re.compile(
     r"|os\.(getenv|path\.(join|exists|basename))|uuid\.uuid4|textwrap\.[a-z]+|asyncio\.(sleep|to_thread)"
 )
 _CALLABLE_RESULTS = re.compile(
-    r"functools\.|operator\.|ctypes\.|unittest\.|weakref\.ref|builtins\.(getattr|eval|next)"
+    r"functools\.|typing\.|builtins\.\w+\[|operator\.|ctypes\.|unittest\.|weakref\.ref|builtins\.(getattr|eval|next)"
 )
 _DATA_PACKAGES = (
     *("requests", "httpx", "aiohttp", "urllib3", "openai", "anthropic", "tiktoken", "redis", "boto3"),

@@ -31,12 +31,16 @@ def emits(ext: Extension) -> list[Emit]:
         return []
     index, values = ext.index, ext.values
     attributes = set(index.stored_attributes)
+    local_names = set[str]().union(*(function.bindings for function in index.functions))
     found = []
     for scope in in_use(ext):
         for call in scope.all(ast.Call):
             callee = call.func
             if type(callee) is ast.Name:
-                is_variable = index.owner(callee.id, scope) not in (None, index.module)
+                is_variable = callee.id in local_names and index.owner(callee.id, scope) not in (
+                    None,
+                    index.module,
+                )
             else:
                 is_variable = type(callee) is ast.Attribute and callee.attr in attributes
             if is_variable and (channel := values.path(callee)) in CHANNELS:

@@ -48,6 +48,7 @@ class Index:
         self.scopes: dict[ast.AST, Scope] = {tree: self.module}
         self.parents: dict[ast.AST, ast.AST] = {}
         self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
+        self._homes: dict[ast.AST, Scope] = {}  # of every name
         self._dead: list[ast.stmt] = []
         pending = [self.module]
         for scope in pending:
@@ -58,7 +59,7 @@ class Index:
         """The hot loop. It uses a queue, not recursion, so any depth is fine."""
         parents, attributes, nodes, reads = self.parents, self.attributes, scope.nodes, scope.reads
         name, constant, attribute, load = ast.Name, ast.Constant, ast.Attribute, ast.Load
-        child_fields, scope_kinds = _CHILD_FIELDS, _SCOPES
+        child_fields, scope_kinds, homes = _CHILD_FIELDS, _SCOPES, self._homes
         skippable = ast.If if scope is self.module else None
         body = getattr(scope.node, "body")  # noqa: B009
         queue: list[Any] = list(body) if type(body) is list else [body]
@@ -68,6 +69,7 @@ class Index:
         for node in queue:
             kind = type(node)
             if kind is name:
+                homes[node] = scope
                 if type(node.ctx) is load:
                     reads[node.id].append(node)
                 else:
@@ -141,6 +143,10 @@ class Index:
         return owner.bindings[name.id] if owner else ()
 
     def scope_of(self, node: ast.AST) -> Scope:
+        # Most nodes that are asked about start with a name.
+        start = node.func if type(node) is ast.Call else node
+        if home := self._homes.get(start.value if type(start) is ast.Attribute else start):
+            return home
         parents, scopes = self.parents, self.scopes
         while node in parents:
             parent = parents[node]

@@ -7,7 +7,7 @@ import tokenize
 from collections.abc import Iterator
 
 from .extension import Extension
-from .scopes import Function, Scope
+from .scopes import Function, Scope, text_of
 from .source import compile_error, start_of
 
 
@@ -26,17 +26,15 @@ def _is_suspect(ext: Extension, scope: Scope) -> bool:
             isinstance(parent, ast.For | ast.AsyncFor | ast.While) for _, parent in ext.index.ancestors(node)
         ):
             return True
-    if any(
-        len(c.keywords) > 1 and len({k.arg for k in c.keywords}) < len(c.keywords)
-        for c in scope.all(ast.Call)
-    ):
+    named = [(ext.index.parents[given], given.arg) for given in scope.all(ast.keyword) if given.arg]
+    if len(set(named)) < len(named):
         return True
     for statement in scope.all(ast.ImportFrom):
-        if statement.module == "__future__" and statement not in ext.index.tree.body[:2]:
-            return True
-        if statement.module == "__future__" and not isinstance(
-            ext.index.tree.body[0], ast.Expr | ast.ImportFrom
-        ):
+        first, *second = ext.index.tree.body[:2]
+        is_on_top = statement is first or (
+            statement in second and text_of(getattr(first, "value", None)) and isinstance(first, ast.Expr)
+        )
+        if statement.module == "__future__" and not is_on_top:
             return True
     if not isinstance(scope, Function):
         return not kinds.isdisjoint(

@@ -67,8 +67,8 @@ class Values:
 
     def options(self, node: ast.expr) -> Options:
         """Everything that an expression may stand for."""
-        if node in self._known:
-            return self._known[node]
+        if known := self._known.get(node):
+            return known
         if self._depth > MAX_DEPTH:
             return UNKNOWN
         self._depth += 1
@@ -80,9 +80,11 @@ class Values:
         if type(node) is ast.Name:
             return self.named(node)
         if type(node) is ast.Attribute:
-            return _merge(self.attribute(base, node.attr) for base in self._owners(node.value))
+            return _merge([self.attribute(base, node.attr) for base in self._owners(node.value)])
         if type(node) is ast.Call:
-            return _merge(self._result(callee, node) for callee in self._owners(node.func))
+            return _merge([self._result(callee, node) for callee in self._owners(node.func)])
+        if type(node) is ast.Constant:
+            return (node,)
         match node:
             case ast.Await():
                 return _merge(map(self._awaited, self._owners(node.value)))
@@ -106,7 +108,10 @@ class Values:
         if key not in self._known:
             cycle = _Cycle()
             self._known[key] = (cycle,)
-            self._known[key] = tuple(value for value in _merge(work()) if value is not cycle) or UNKNOWN
+            found = _merge(work())
+            self._known[key] = (
+                tuple(v for v in found if v is not cycle) if cycle in found else found
+            ) or UNKNOWN
         return self._known[key]
 
     # Names
@@ -368,10 +373,12 @@ def agreed(options: Options) -> Value:
 
 
 def _merge(groups: Iterable[Options]) -> Options:
+    if type(groups) is list and len(groups) == 1:
+        return groups[0]  # type: ignore[no-any-return]
     merged: dict[Value, None] = {}
     for group in groups:
         for value in group:
-            merged[_NONE if is_none(value) else value] = None
+            merged[_NONE if type(value) is ast.Constant and value.value is None else value] = None
         if len(merged) > MAX_OPTIONS:
             return UNKNOWN
     return tuple(merged)

@@ -136,9 +136,8 @@ def _summarise(files: list[Mended], is_written: bool) -> None:
             findings = [report.finding for report in file.fixed if report.name == name]
             codes = sorted(Counter(finding.code for finding in findings).items())
             notes = [f"; {finding.fix.note}" for finding in findings if finding.fix and finding.fix.note]
-            say(
-                f"{name}: {verb} {', '.join(code if n == 1 else f'{code} x{n}' for code, n in codes)}{''.join(notes[-1:])}"
-            )
+            counted = ", ".join(code if number == 1 else f"{code} x{number}" for code, number in codes)
+            say(f"{name}: {verb} {counted}{''.join(notes[-1:])}")
         for report in file.remaining:
             if fix := report.finding.fix:
                 why = "needs --unsafe-fixes" if fix.safety == UNSAFE else "has no fix"

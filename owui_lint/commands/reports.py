@@ -20,6 +20,6 @@ class Report(NamedTuple):
 
 
 def reports_for(document: Document, source: Source, findings: list[Finding]) -> list[Report]:
-    # Only the first step is kept, to show that there is a fix. The rest would cross between processes for nothing.
+    # One step shows that there is a fix. The rest would cross between processes for nothing.
     light = [f._replace(fix=f.fix._replace(steps=f.fix.steps[:1])) if f.fix else f for f in findings]
     return [Report(document.name, document.path, f, source.lines[f.line - 1]) for f in light]

@@ -2,7 +2,7 @@
 
 import argparse
 import ast
-import os
+import compileall
 import shutil
 import statistics
 import subprocess
@@ -11,12 +11,16 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..analysis.source import Source, compile_error
 from ..lint import lint
-from ..rules.plans.steps import SAFE
+from ..lsp.buffers import Buffer
+from ..lsp.features import diagnostics
+from ..lsp.server import Server
+from ..rules.plans.steps import REPLACE, SAFE
 
 EVERY_RULE = "--extend-select=OWU9"
 PARSE = """
@@ -37,6 +41,13 @@ find = finder.find_plugins
 finder.find_plugins = lambda *args: [p for p in find(*args) if p.package != sys.argv[1]]
 main(sys.argv[2:])
 """
+# A child's peak memory starts at its parent's, so a small process starts each command.
+LAUNCH = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)[2]
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -46,9 +57,9 @@ class Cost(NamedTuple):
 
 def run(*command: object) -> Cost:
     """The CPU time of a command and its workers, and its peak memory."""
-    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, _, usage = os.wait4(process.pid, 0)
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    launcher = [sys.executable, "-S", "-c", LAUNCH, *map(str, command)]
+    cpu, kilobytes = subprocess.run(launcher, capture_output=True, check=True).stdout.split()
+    return Cost(float(cpu), int(kilobytes) / 1024)
 
 
 def python(code: str, *arguments: object) -> Cost:
@@ -78,34 +89,34 @@ def parse_with_libcst(path: Path) -> Cost:
     return python(PARSE.format(module="libcst", function="parse_module"), path)
 
 
-def typical_tool(files: list[Path]) -> Path:
-    """The tool with a safe fix whose length is nearest to 800 lines."""
-    for file in sorted(files, key=lambda file: abs(file.read_bytes().count(b"\n") - 800)):
+def typical_tools(files: list[Path]) -> list[Path]:
+    """The five tools nearest to 800 lines among those with a safe fix that takes libcst."""
+
+    def is_suitable(file: Path) -> bool:
         text = file.read_bytes().decode()
-        if "class Tools" in text and any(finding.safety == SAFE for finding in lint(Source(text)) or ()):
-            return file
-    sys.exit("the folder has no tool with a safe fix")
+        fixes = [f.fix for f in lint(Source(text)) or () if f.fix and f.safety == SAFE]
+        return "class Tools" in text and any(step.action != REPLACE for fix in fixes for step in fix.steps)
+
+    nearest = sorted(files, key=lambda file: abs(file.read_bytes().count(b"\n") - 800))
+    return list(islice(filter(is_suitable, nearest), 5)) or sys.exit("the folder has no tool with such a fix")
 
 
-def in_process(work: Callable[[], object]) -> Cost:
-    start = time.process_time()
-    work()
+def mean_over(tools: list[Path], measure: Callable[[Path], Cost]) -> Callable[[], Cost]:
+    return lambda: Cost(statistics.mean(measure(tool).cpu for tool in tools), 0)
+
+
+def diagnostics_after_edit(server: Server, tool: Path) -> Cost:
+    """From a new text to its diagnostics: the look-up of settings counts, and the transport does not."""
+    text, start = tool.read_text(encoding="utf-8"), time.process_time()
+    settings = server.settings_for(tool.resolve().parent)
+    assert settings and diagnostics(Buffer(str(tool), text, settings))
     return Cost(time.process_time() - start, 0)
 
 
-def editor_costs(tool: Path) -> tuple[Callable[[], Cost], Callable[[], Cost]]:
-    """From a new text to its diagnostics, settings look-up included and transport left out."""
-    from ..lsp.buffers import Buffer
-    from ..lsp.features import diagnostics
-    from ..lsp.server import Server
-
-    text, server = tool.read_text(encoding="utf-8"), Server(["--isolated", EVERY_RULE])
-
-    def after_edit() -> None:
-        settings = server.settings_for(tool.resolve().parent)
-        assert settings and diagnostics(Buffer(str(tool), text, settings))
-
-    return partial(in_process, after_edit), partial(in_process, lambda: ast.parse(text))
+def parse_buffer(tool: Path) -> Cost:
+    text, start = tool.read_text(encoding="utf-8"), time.process_time()
+    ast.parse(text)
+    return Cost(time.process_time() - start, 0)
 
 
 class Trial(NamedTuple):
@@ -119,40 +130,35 @@ class Trial(NamedTuple):
 
 def trials(folder: Path) -> Iterator[Trial]:
     files = sorted(folder.rglob("*.py"))
-    tool = typical_tool(files)
+    tools = typical_tools(files)
     by_size = sorted(files, key=lambda file: -file.stat().st_size)
     largest = next(file for file in by_size if not compile_error(file.read_text(encoding="utf-8")))
-    print(f"{len(files)} files; one tool: {tool}; largest: {largest}\n", file=sys.stderr)
-    check = partial(command, "owui-check")
-    yield Trial(
-        "flake8 with plugin / without, folder",
-        1.1,
-        partial(flake8, folder, True),
-        partial(flake8, folder, False),
+    print(
+        f"{len(files)} files; tools: {', '.join(t.name for t in tools)}; largest: {largest.name}",
+        file=sys.stderr,
     )
-    yield Trial(
-        "owui-check / ast.parse, folder", 2.5, partial(check, folder), partial(parse_with_ast, folder)
-    )
-    yield Trial(
-        "owui-check / bare flake8, one tool", 0.8, partial(check, tool), partial(flake8, tool, False), True
-    )
-    yield Trial(
-        "owui-fix / libcst parse, folder", 1, partial(fix_copy, folder), partial(parse_with_libcst, folder)
-    )
-    yield Trial(
-        "owui-fix / import libcst, one tool",
-        1.5,
-        partial(fix_copy, tool),
-        partial(python, "import libcst"),
-        True,
-    )
-    yield Trial("owui-lsp diagnostics / ast.parse, one tool", 4, *editor_costs(tool), True)
-    for name, ours, reference in (
+    check, bare_flake8 = partial(command, "owui-check"), partial(flake8, with_plugin=False)
+    edit = partial(diagnostics_after_edit, Server(["--isolated", EVERY_RULE]))
+    for work, goal, ours, reference in (
+        ("flake8 with plugin / without", 1.1, partial(flake8, with_plugin=True), bare_flake8),
+        ("owui-check / ast.parse", 2.5, check, parse_with_ast),
+        ("owui-fix / libcst parse", 1, fix_copy, parse_with_libcst),
+    ):
+        yield Trial(f"{work}, folder", goal, partial(ours, folder), partial(reference, folder))
+    for work, goal, ours, reference in (
+        ("owui-check / bare flake8", 0.8, check, bare_flake8),
+        ("owui-fix / import libcst", 1.5, fix_copy, lambda tool: python("import libcst")),
+        ("owui-lsp diagnostics / ast.parse", 4, edit, parse_buffer),
+    ):
+        yield Trial(
+            f"{work}, one tool", goal, mean_over(tools, ours), mean_over(tools, reference), is_quick=True
+        )
+    for work, ours, reference in (
         ("owui-check / ast", check, parse_with_ast),
         ("owui-fix / libcst", fix_copy, parse_with_libcst),
     ):
         yield Trial(
-            f"{name}, memory, largest file",
+            f"{work}, memory, largest file",
             2,
             partial(ours, largest),
             partial(reference, largest),
@@ -164,16 +170,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of extensions; it is not changed")
     parser.add_argument(
-        "--runs", type=int, default=3, help="runs of each long command; short ones run 7 times as often"
+        "--runs", type=int, default=3, help="runs of each long command; short ones run 3 times as often"
     )
     parser.add_argument("--only", default="", help="run only the rows whose name contains this")
     arguments = parser.parse_args()
+    compileall.compile_dir(Path(__file__).parents[1], quiet=1)  # as an installer does
     rows = ["| Work | Ours | Reference | Ratio | Goal |", "|---|---|---|---|---|"]
     for trial in trials(arguments.folder):
         if arguments.only in trial.work:
             pairs = [
                 (trial.ours(), trial.reference())
-                for _ in range(arguments.runs * (7 if trial.is_quick else 1))
+                for _ in range(arguments.runs * (3 if trial.is_quick else 1))
             ]
             ours, reference = (
                 statistics.median(getattr(cost, trial.measure) for cost in side)

@@ -7,7 +7,7 @@ from ..analysis.blocking import blocking_calls
 from ..analysis.calls import at_load, in_use
 from ..analysis.events import emits
 from ..analysis.extension import Extension
-from ..analysis.scopes import last_name
+from ..analysis.scopes import last_name, text_of
 from ..analysis.source import start_of
 from ..analysis.tools import intended
 from ..analysis.values import PAYLOAD
@@ -210,7 +210,8 @@ def content_assumed_text(ext: Extension) -> Hits:
     """
     paths = (f"{PAYLOAD}[messages][][content]", "__messages__[][content]")
     reported = set()
-    accesses = [node for name in _TEXT_ONLY for node in ext.index.attributes.get(name, ())]
+    named = ext.index.attributes.keys() & _TEXT_ONLY if ext.mentions_text("content") else ()
+    accesses = [node for name in named for node in ext.index.attributes[name] if _is_content(ext, node.value)]
     for node in sorted(accesses, key=start_of):
         scope = ext.index.scope_of(node)
         if scope in reported or scope not in in_use(ext) or in_use(ext)[scope].name == "outlet":
@@ -222,6 +223,13 @@ def content_assumed_text(ext: Extension) -> Hits:
                 "a message's content is a list when an image is attached, "
                 f"and then '.{node.attr}' raises; check its type",
             )
+
+
+def _is_content(ext: Extension, node: ast.expr) -> bool:
+    """A quick test on the spelling: `x["content"]`, `x.get("content")`, or a name assigned from one."""
+    sources = map(ext.index.assigned, ext.index.bindings(node)) if isinstance(node, ast.Name) else [node]
+    keys = [s.args[0] if isinstance(s, ast.Call) and s.args else getattr(s, "slice", None) for s in sources]
+    return "content" in map(text_of, keys)
 
 
 @rule("OWU909", CONVENTION, "Pipe")

@@ -92,9 +92,9 @@ def callable_attribute(ext: Extension) -> Hits:
 def breaking_attribute(ext: Extension) -> Hits:
     '''A callable in a public attribute breaks the save or every chat.
 
-    The server takes it for a tool. A partial, a callable object or a built-in has no signature to read. A
-    lambda, or a function stored under another name, saves; then each chat looks for an attribute with the
-    function's own name, and fails.
+    The server takes it for a tool. A partial, a callable object, a type alias or a built-in has no
+    signature to read. A lambda, or a function stored under another name, saves; then each chat looks for
+    an attribute with the function's own name, and fails.
 
     Example:
         import time

@@ -81,8 +81,8 @@ def unresolvable_annotation(ext: Extension) -> Hits:
     '''An annotation of a public method cannot be evaluated.
 
     The server resolves every annotation at module level when it saves, those of injected parameters and of
-    the result too. Names imported under `TYPE_CHECKING` are not there, nor are those nested in the class if
-    the annotation is a string or postponed.
+    the result too. Names imported under `TYPE_CHECKING` are not there. Nor are those nested in the class:
+    from 0.9.6 the server postpones every annotation, with or without the `__future__` import.
 
     Example:
     -   from typing import TYPE_CHECKING
@@ -112,8 +112,9 @@ def schemaless_type(ext: Extension) -> Hits:
     '''A parameter's type has no JSON schema.
 
     The model can send only JSON. Plain classes, callables, the built-in function `any`, requests and data
-    frames have no schema. Nor has `typing.TypedDict` on Python 3.11, or, from 0.12.0, a model that refers
-    to a class further down.
+    frames have no schema. Nor has `typing.TypedDict` on Python 3.11. From 0.12.0 the module is gone when
+    the schema is built, which breaks a model that refers to a class further down, and a dataclass or
+    `TypedDict` whose fields use any name but a built-in one.
 
     Example:
         class Tools:

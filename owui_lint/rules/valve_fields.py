@@ -4,7 +4,7 @@ import ast
 import re
 
 from ..analysis import literals, models
-from ..analysis.annotations import Type, read_type
+from ..analysis.annotations import Type, is_postponed, read_type, unresolvable
 from ..analysis.calls import at_load
 from ..analysis.extension import Extension
 from ..analysis.models import ModelField
@@ -143,9 +143,10 @@ def unsavable_valve(ext: Extension) -> Hits:
 
 @rule("OWU612", ERROR)
 def malformed_valve(ext: Extension) -> Hits:
-    '''A valve has no annotation, or a stray comma after its default.
+    '''A valve has no usable annotation, or a stray comma after its default.
 
-    Pydantic refuses a field without a type. A trailing comma makes the default a tuple.
+    Pydantic refuses a field without a type, and cannot build a model whose annotation uses an undefined
+    name. A trailing comma makes the default a tuple.
 
     Example:
         from pydantic import BaseModel
@@ -181,7 +182,16 @@ def malformed_valve(ext: Extension) -> Hits:
                     statement.targets[0],
                     f"the valve {quoted(name)} has no annotation, so the save fails; add its type",
                 )
-    for _, field in valve_fields(ext):
+    reasons = set()
+    for model, field in valve_fields(ext):
+        # Where annotations are not postponed, this is OWU012.
+        reason = is_postponed(ext) and unresolvable(ext, field.node.annotation, field.owner)
+        if reason and reason not in reasons:
+            reasons.add(reason)
+            yield Hit(
+                field.node.annotation,
+                f"{reason}, so {model.role} cannot be built; correct the annotation or import the name",
+            )
         default = field.node.value
         if (
             isinstance(default, ast.Tuple)

@@ -11,6 +11,8 @@ BUILTIN_TOOLS = (0, 7, 0)
 VALVE_INPUTS = (0, 8, 0)
 SCHEMAS_CLEANED = (0, 8, 6)
 UNDERSCORE_HIDES = (0, 8, 10)
+# The loader has `from __future__ import annotations`, and `exec` passes that on to every extension.
+ANNOTATIONS_POSTPONED = (0, 9, 6)
 EVENT_FUNCTIONS = (0, 10, 0)
 NATIVE_CALLING = (0, 10, 0)
 OUTPUT_SHOWN = (0, 10, 0)

@@ -2,6 +2,8 @@
 
 import ast
 import inspect
+import re
+import typing
 from typing import Any
 
 from ..analysis import literals, models
@@ -128,6 +130,12 @@ class Builder:
         )
 
     def _union(self, kind: Type) -> Schema:
+        while not self._open and any(arg.head == "union" for arg in kind.args):
+            # The server strips `Annotated`, after which one union dissolves into the other.
+            kind = Type(
+                "union",
+                tuple(inner for arg in kind.args for inner in (arg.args if arg.head == "union" else [arg])),
+            )
         if len(kind.choices) > 1 and any(choice.head in _SCHEMALESS for choice in kind.choices):
             raise Unknown("pydantic may leave out a member of its union")
         choices: list[Schema] = []
@@ -281,6 +289,8 @@ class Builder:
                 raise Refused(f"in {cls.name}.{field.name}, {reason}")
             if is_model and len(self._open) == 1:
                 self._check_order(field, kind)
+            elif not any(models.is_model(values, outer) for outer in self._open):
+                self._check_names(field)
             found.append(self.field(field.name, kind, field.node.value))
         return schema | object_schema(found)
 
@@ -297,6 +307,18 @@ class Builder:
             ):
                 return
             raise Refused(f"{field.owner.name} refers to {later[0].name}, which is defined further down")
+
+    def _check_names(self, field: models.ModelField) -> None:
+        """Outside a model, a dataclass's annotations are first resolved when the module is gone."""
+        if self.ext.server < versions.MODULE_UNREGISTERED:
+            return
+        own = {cls.name for cls in self._open}
+        for name in re.findall(r"(?<![\w.])[^\W\d]\w*", ast.unparse(field.node.annotation)):
+            is_imported = name in self.ext.index.module.bindings or name in typing.__all__
+            if is_imported and name not in own:
+                raise Refused(
+                    f"{field.owner.name} is not a pydantic model, and cannot resolve {name} by then"
+                )
 
     def _configured(self, cls: Class) -> Schema:
         values = self.ext.values

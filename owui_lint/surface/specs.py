@@ -73,7 +73,7 @@ def _is_visible(tool: Tool, parameter: Parameter) -> bool:
         raise Refused(f"pydantic takes no field named {name}")
     if name in tools.RESERVED_PARAMETERS:
         raise Refused(f"{name} clashes with pydantic")
-    if name.startswith(_MODEL_NAMES):
+    if name.startswith(_MODEL_NAMES) or name == "Config":
         raise Unknown(f"{name} may clash with pydantic")
     return not name.startswith("_")
 
