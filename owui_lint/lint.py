@@ -116,7 +116,7 @@ def _finding(source: Source, code: str, hit: Hit) -> Finding:
     if not isinstance(where, Span):
         where = source.name_span(where) if isinstance(where, _NAMED_NODES) else source.span(where)
     # An editor may refuse a position past the last line.
-    last = len(source.text.rstrip("\n"))
+    last = source.last_offset
     line, column = source.position(min(where.start, last))
     end_line, end_column = source.position(min(max(where), last))
     return Finding(line, column + 1, end_line, end_column + 1, code, printable(hit.message), hit.fix)

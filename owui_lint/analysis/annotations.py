@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..server import versions
 from .extension import Extension, cached
 from .scopes import Class, Function, Scope, is_none, last_name, text_of
-from .source import end_of, parse_expression
+from .source import end_of, parse_expression, words_in
 from .values import Value, agreed
 
 MAX_DEPTH = 30
@@ -202,7 +202,7 @@ def _bad_union(ext: Extension, pair: list[ast.expr], scope: Scope) -> str | None
         for n, v in zip(pair, values, strict=True)
     ]
     if any(odd) and all(map(max, odd, plain)):
-        return f"| does not apply to {ast.unparse(pair[odd.index(True)])}"
+        return f"| does not apply to '{words_in(pair[odd.index(True)])[0]}'"
     return None
 
 

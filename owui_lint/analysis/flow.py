@@ -1,29 +1,32 @@
 """Questions about control flow inside one function."""
 
 import ast
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from ..server import hooks
 from .index import Index
 from .scopes import Function, last_name
-from .source import start_of
+from .source import start_of, words_in
 from .values import PAYLOAD, Values
 
 BROAD = ("Exception", "BaseException")
 IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", *BROAD)
-_LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _TYPE_TESTS = ("isinstance", "hasattr", "callable", "type")
 
 
 def falls_off(values: Values, function: Function) -> bool:
     """Whether some path surely reaches the end without `return`. Doubtful paths do not count."""
+    body = function.node.body
+    if isinstance(body[-1], ast.Return | ast.Raise):
+        return False
+    exits = sorted(node.lineno for node in (*function.all(ast.Return), *function.all(ast.Raise)))
 
     def passes(block: Sequence[ast.stmt]) -> bool:
         return all(map(continues, block))
 
     def leaves_somewhere(statement: ast.stmt) -> bool:
-        exits = (*function.all(ast.Return), *function.all(ast.Raise))
-        return any(statement.lineno <= node.lineno <= (statement.end_lineno or 0) for node in exits)
+        return bisect_left(exits, statement.lineno) < bisect_left(exits, (statement.end_lineno or 0) + 1)
 
     def continues(statement: ast.stmt) -> bool:
         match statement:
@@ -50,11 +53,10 @@ def falls_off(values: Values, function: Function) -> bool:
                 return not _never_returns(values, call)
         return True
 
-    body = function.node.body
-    # So may a row of `if` statements that each return.
+    # Two last `if` statements that ask about the same thing, and both return, may cover every value too.
     if len(body) > 1 and all(isinstance(node, ast.If) and not passes(node.body) for node in body[-2:]):
-        last, before = (ast.dump(node.test) for node in body[-2:] if isinstance(node, ast.If))
-        if last in before or before in last:
+        before, last = (words_in(node.test) for node in body[-2:] if isinstance(node, ast.If))
+        if before[:1] == last[:1]:
             return False
     return passes(body[-1:]) and passes(body[:-1])
 
@@ -79,11 +81,13 @@ def conditions(index: Index, node: ast.AST) -> Iterator[ast.expr]:
         elif isinstance(parent, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
             yield from (test for clause in parent.generators for test in clause.ifs)
         if isinstance(child, ast.stmt):
-            for earlier in getattr(parent, "body", ()):
-                if earlier.lineno >= child.lineno:
-                    break
-                if isinstance(earlier, ast.If) and isinstance(earlier.body[-1], _LEAVES):
-                    yield earlier.test
+            exits = index.early_exits(parent)
+            stop = bisect_left(exits, child.lineno, key=lambda earlier: earlier.lineno)
+            # Guards stand at the top of a block or just above what they guard.
+            yield from (
+                earlier.test
+                for earlier in dict.fromkeys((*exits[: min(stop, 10)], *exits[max(stop - 10, 0) : stop]))
+            )
 
 
 def is_unconditional(index: Index, node: ast.AST) -> bool:

@@ -25,6 +25,11 @@ class _ChildFields(dict[type, tuple[str, ...]]):
 
 
 _CHILD_FIELDS = _ChildFields()
+_NAMED = {
+    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.alias),
+    *(ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping),
+}
+_LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _SCOPES: dict[type, type[Scope]] = {
     ast.FunctionDef: Function,
     ast.AsyncFunctionDef: Function,
@@ -49,6 +54,7 @@ class Index:
         self.parents: dict[ast.AST, ast.AST] = {}
         self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
         self._homes: dict[ast.AST, Scope] = {}  # of every name
+        self._exits: dict[ast.AST, list[ast.If]] = {}
         self._dead: list[ast.stmt] = []
         pending = [self.module]
         for scope in pending:
@@ -165,6 +171,13 @@ class Index:
                 return
             node = parent
 
+    def early_exits(self, parent: ast.AST) -> list[ast.If]:
+        """The `if` statements in a body that end by leaving it."""
+        if parent not in self._exits:
+            branches = [node for node in getattr(parent, "body", ()) if isinstance(node, ast.If)]
+            self._exits[parent] = [node for node in branches if isinstance(node.body[-1], _LEAVES)]
+        return self._exits[parent]
+
     def statement(self, node: ast.AST) -> ast.stmt:
         while not isinstance(node, ast.stmt):
             node = self.parents[node]
@@ -262,9 +275,3 @@ class Index:
                 if isinstance(value, ast.Tuple) and len(value.elts) == len(targets):
                     return value.elts[list[ast.AST](targets).index(target)]
         return None
-
-
-_NAMED = {
-    *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.alias),
-    *(ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping),
-}

@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from .scopes import Class, keyword, last_name, unpacks
-from .source import start_of
+from .source import start_of, words_in
 from .values import Values
 
 BASE_MODEL = ("pydantic.BaseModel", "pydantic.main.BaseModel")
@@ -24,7 +24,7 @@ class ModelField(NamedTuple):
     def is_required(self) -> bool:
         if self.call:
             return is_required(self.call)
-        return self.default is None and "Field(" not in ast.unparse(self.node.annotation)
+        return self.default is None and "Field" not in words_in(self.node.annotation)
 
 
 def is_model(values: Values, cls: Class) -> bool:
@@ -71,8 +71,8 @@ def fields(values: Values, cls: Class) -> list[ModelField]:
 
 
 def configuration(values: Values, cls: Class) -> str:
-    """The source of a model's settings: `model_config`, `class Config` and class keywords."""
+    """The words in a model's settings: `model_config`, `class Config` and class keywords."""
     nodes: list[ast.AST] = [given for owner in values.lineage(cls) for given in owner.node.keywords]
     for name in ("model_config", "Config"):
         nodes += map(values.index.statement, values.class_member(cls, name))
-    return "\n".join(map(ast.unparse, nodes))
+    return " ".join(word for node in nodes for word in words_in(node))

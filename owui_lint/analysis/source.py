@@ -45,6 +45,20 @@ def parse_expression(text: str) -> ast.expr | None:
     return None
 
 
+def words_in(node: ast.AST) -> list[str]:
+    """The names, keywords and strings in a piece of code. Unlike `ast.unparse`, this takes any depth."""
+    return [value for part in ast.walk(node) for _, value in ast.iter_fields(part) if isinstance(value, str)]
+
+
+def is_same_code(first: ast.AST, second: ast.AST) -> bool:
+    def shape(node: ast.AST) -> list[tuple[type, object]]:
+        return [
+            (type(part), part.value if isinstance(part, ast.Constant) else None) for part in ast.walk(node)
+        ]
+
+    return shape(first) == shape(second) and words_in(first) == words_in(second)
+
+
 def start_of(node: Any) -> tuple[int, int]:
     """A key that sorts nodes into source order."""
     return node.lineno, node.col_offset
@@ -69,11 +83,16 @@ class Source:
         return self.text.split("\n")
 
     @cached_property
-    def _characters_before(self) -> list[int]:
-        return [0, *accumulate(map(len, self.lines))]
+    def _starts(self) -> list[int]:
+        return [0, *accumulate([len(line) + 1 for line in self.lines])]
+
+    @cached_property
+    def last_offset(self) -> int:
+        """The end of the last line that has text."""
+        return len(self.text.rstrip("\n"))
 
     def line_start(self, line: int) -> int:
-        return self._characters_before[line - 1] + line - 1
+        return self._starts[line - 1]
 
     def line_span(self, line: int) -> Span:
         return Span(self.line_start(line), self.line_start(line + 1) - 1)
@@ -86,7 +105,7 @@ class Source:
 
     def position(self, offset: int) -> tuple[int, int]:
         """The 1-based line and 0-based column of an offset."""
-        line = bisect_right(range(1, len(self.lines) + 1), offset, key=self.line_start)
+        line = bisect_right(self._starts, offset, hi=len(self.lines))
         return line, offset - self.line_start(line)
 
     def span(self, node: ast.AST) -> Span:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..server import hooks
-from .calls import calls_from, calls_to, entry_points, in_use, spread
+from .calls import calls_from, calls_to, in_use, spread
 from .extension import Extension, cached
 from .scopes import Function, Scope, last_name
 from .source import end_of, start_of
@@ -130,7 +130,8 @@ class _Trace:
         self.reads: dict[str, ast.expr] = {}
 
     def run(self) -> tuple[ast.expr, bool] | None:
-        for method in filter(self.relevant.__contains__, entry_points(self.ext)):
+        starts = [scope for scope in self.relevant if in_use(self.ext).get(scope) is scope]
+        for method in sorted(starts, key=lambda scope: start_of(scope.node)):
             # A method that sets the slot itself may read it first to see whether it must.
             unset_read = self.reads.get(UNSET)
             if self._follow(method, UNSET, 0) != UNSET and not unset_read:

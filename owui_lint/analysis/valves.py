@@ -20,22 +20,20 @@ class ValveModel(NamedTuple):
     fields: list[ModelField]
     is_model: bool  # a pydantic model whose every base can be read
     configuration: str
+    names: frozenset[str]
 
 
 @cached
 def valve_models(ext: Extension) -> dict[str, ValveModel]:
-    values = ext.values
-    return {
-        role: ValveModel(
-            role,
-            cls,
-            models.fields(values, cls),
-            models.is_model(values, cls),
-            models.configuration(values, cls),
-        )
-        for role in NAMES
-        if isinstance(cls := values.member(ext.cls, role), Class)
-    }
+    values, found = ext.values, {}
+    for role in NAMES:
+        if isinstance(cls := values.member(ext.cls, role), Class):
+            fields = models.fields(values, cls)
+            names = frozenset(field.name for field in fields)
+            found[role] = ValveModel(
+                role, cls, fields, models.is_model(values, cls), models.configuration(values, cls), names
+            )
+    return found
 
 
 @cached

@@ -8,7 +8,7 @@ from ..lint import SYNTAX_ERROR, Finding, Unreadable
 from ..rules.plans.steps import SAFE, UNSAFE, Fix, Withheld
 from .splice import Batch, splice
 
-MAX_PASSES = 20
+MAX_PASSES = 100
 
 Find = Callable[[Source], list[Finding] | None]
 

@@ -139,6 +139,8 @@ def trials(folder: Path) -> Iterator[Trial]:
     )
     check, bare_flake8 = partial(command, "owui-check"), partial(flake8, with_plugin=False)
     edit = partial(diagnostics_after_edit, Server(["--isolated", EVERY_RULE]))
+    ours: Callable[[Path], Cost]
+    reference: Callable[[Path], Cost]
     for work, goal, ours, reference in (
         ("flake8 with plugin / without", 1.1, partial(flake8, with_plugin=True), bare_flake8),
         ("owui-check / ast.parse", 2.5, check, parse_with_ast),

@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -107,7 +107,10 @@ def listed(names: Iterable[str]) -> str:
     return f"{shown} and {len(unique) - 4} more" if len(unique) > 4 else shown
 
 
-def nearest(name: str, choices: Iterable[str], cutoff: float = 0.75) -> str | None:
+def nearest(name: str, choices: Collection[str], cutoff: float = 0.75) -> str | None:
+    """The name that was probably meant. Among very many, comparing costs more than the hint is worth."""
+    if len(choices) > 300:
+        return None
     by_core = {choice.strip("_").lower(): choice for choice in sorted(choices)}
     matches = get_close_matches(name[:100].strip("_").lower(), by_core, 1, cutoff)
     return by_core[matches[0]] if matches else None

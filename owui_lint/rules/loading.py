@@ -276,6 +276,10 @@ def uncallable_init(ext: Extension) -> Hits:
     The server calls the class with nothing. Settings belong in `Valves`.
 
     Example:
+        """
+        title: Clock
+        """
+
         class Tools:
     -       def __init__(self, zone: str):
     +       def __init__(self, zone: str = "UTC"):
@@ -311,6 +315,9 @@ def relative_import(ext: Extension) -> Hits:
     An extension is one file, executed as a module with no parent.
 
     Example:
+        """
+        title: Clock
+        """
     -   from .clock import NOON
     +   NOON = "12:00"
 

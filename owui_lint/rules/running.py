@@ -166,6 +166,7 @@ def missing_await(ext: Extension) -> Hits:
             async def _ask(self) -> str:
                 return "noon"
     '''
+    emitting = {emit.scope for emit in emits(ext)}
     for caller, call, callee in edges(ext):
         if not callee.is_coroutine or callee.is_wrapped or callee.name == "__init__":
             continue
@@ -174,9 +175,7 @@ def missing_await(ext: Extension) -> Hits:
         ):
             continue
         if awaits.is_forgotten(ext.values, call):
-            is_meant = awaits.fate(ext.values, call) != awaits.DROPPED or any(
-                e.scope is callee for e in emits(ext)
-            )
+            is_meant = awaits.fate(ext.values, call) != awaits.DROPPED or callee in emitting
             fix = coroutines.add_await(
                 ext, call, "" if is_meant else "it may be meant to run in the background"
             )

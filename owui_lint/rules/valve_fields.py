@@ -9,6 +9,7 @@ from ..analysis.calls import at_load
 from ..analysis.extension import Extension
 from ..analysis.models import ModelField
 from ..analysis.scopes import Function, keyword, last_name, text_of
+from ..analysis.source import words_in
 from ..analysis.valves import ValveModel, input_settings, valve_fields, valve_models
 from ..server import versions
 from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
@@ -172,12 +173,7 @@ def malformed_valve(ext: Extension) -> Hits:
                 ext.values.of(value), ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.JoinedStr
             )
             is_data = is_data or ext.values.path(value).startswith(("pydantic.Field()", "os."))
-            is_declared = any(
-                last_name(n.target) == name
-                for c in ext.values.lineage(model.cls)
-                for n in c.all(ast.AnnAssign)
-            )
-            if is_data and name != "model_config" and not name.startswith("_") and not is_declared:
+            if is_data and name != "model_config" and not name.startswith("_") and name not in model.names:
                 yield Hit(
                     statement.targets[0],
                     f"the valve {quoted(name)} has no annotation, so the save fails; add its type",
@@ -269,7 +265,7 @@ def broken_valve_input(ext: Extension) -> Hits:
     '''
     for model, field in valve_fields(ext) if ext.server >= versions.VALVE_INPUTS else ():
         settings = input_settings(ext, field)
-        if not settings or not field.call or "'enum'" in ast.unparse(field.call):
+        if not settings or not field.call or "enum" in words_in(field.call):
             continue
         kind = text_of(literals.display(ext.values, settings["type"])) if "type" in settings else ""
         is_text, name = _type(ext, field).head == "str", quoted(field.name)

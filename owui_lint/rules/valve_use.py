@@ -7,7 +7,7 @@ from ..analysis import flow, literals, models
 from ..analysis.calls import at_load, called_from, calls_to, in_use
 from ..analysis.extension import Extension, cached
 from ..analysis.scopes import Class, Function, Scope, last_name
-from ..analysis.source import start_of
+from ..analysis.source import is_same_code, start_of
 from ..analysis.values import Instance
 from ..analysis.valves import NAMES, ValveModel, user_valve_lookups, valve_models, valve_objects
 from .base import ERROR, Hit, Hits, listed, nearest, quoted, rule
@@ -225,7 +225,7 @@ def valves_arguments_discarded(ext: Extension) -> Hits:
 
 def _is_same(default: ast.expr | None, value: ast.expr) -> bool:
     """A default from a factory cannot be compared, and so may be the same."""
-    return default is None or ast.unparse(default) == ast.unparse(value)
+    return default is None or is_same_code(default, value)
 
 
 def _accesses(ext: Extension) -> Iterator[tuple[ast.expr, ast.AST, ValveModel]]:
@@ -279,7 +279,7 @@ def undeclared_valve(ext: Extension) -> Hits:
             continue
         if (model.role, name) not in reported and not _is_guarded(ext, node, "AttributeError"):
             reported.add((model.role, name))
-            meant = nearest(name, [field.name for field in model.fields], 0.85)
+            meant = nearest(name, model.names, 0.85)
             remedy = f"did you mean {quoted(meant)}?" if meant else "declare it"
             yield Hit(
                 ext.source.name_span(access),

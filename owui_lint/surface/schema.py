@@ -313,7 +313,7 @@ class Builder:
         if self.ext.server < versions.MODULE_UNREGISTERED:
             return
         own = {cls.name for cls in self._open}
-        for name in re.findall(r"(?<![\w.])[^\W\d]\w*", ast.unparse(field.node.annotation)):
+        for name in re.findall(r"(?<![\w.])[^\W\d]\w*", self.ext.source.segment(field.node.annotation)):
             is_imported = name in self.ext.index.module.bindings or name in typing.__all__
             if is_imported and name not in own:
                 raise Refused(

@@ -22,6 +22,7 @@ class Draft:
         literal = node and STRING.fullmatch(ext.source.text, *ext.source.span(node))
         if not node or not literal or not ext.source.starts_line(tool.node.body[0]):
             raise Withheld("the docstring is not one plain string on lines of its own")
+        self.source = ext.source
         self.tool = tool
         self.span = Span(*literal.span())
         self.prefix, self.quotes = literal[1], literal[2]
@@ -44,7 +45,9 @@ class Draft:
         kind = entry.type.strip()
         if parameter and parameter.default:
             kind = re.sub(r"(?i),? *\boptional$", "", kind)
-        annotation = ast.unparse(parameter.node.annotation) if parameter and parameter.node.annotation else ""
+        annotation = (
+            self.source.segment(parameter.node.annotation) if parameter and parameter.node.annotation else ""
+        )
         is_repeated = not kind or annotation in (kind, f"Optional[{kind}]", f"{kind} | None")
         extra = "" if is_repeated else f" ({entry.type.strip()})"
         return f"{self.indent}:param {entry.name}: {(entry.text + extra).strip()}".rstrip()

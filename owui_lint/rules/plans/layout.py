@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.extension import Extension, cached
 from ...analysis.scopes import Function, Scope
-from ...analysis.source import Span, parse_expression
+from ...analysis.source import Span, is_same_code, parse_expression
 from .steps import Step, Withheld, insert
 
 
@@ -14,7 +14,7 @@ def exact_span(ext: Extension, node: ast.expr) -> Span:
     if any(isinstance(parent, ast.JoinedStr) for _, parent in ext.index.ancestors(node)):
         written = parse_expression(ext.source.segment(span))
         is_echoed = ext.source.text[span.end : span.end + 8].lstrip().startswith("=")
-        if not written or is_echoed or ast.unparse(written) != ast.unparse(node):
+        if not written or is_echoed or not is_same_code(written, node):
             raise Withheld("it stands inside an f-string")
     return span
 

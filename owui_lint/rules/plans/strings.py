@@ -5,7 +5,7 @@ import re
 
 from ...analysis.extension import Extension
 from ...analysis.header import STRING
-from ...analysis.source import Span, parse_expression
+from ...analysis.source import Span, is_same_code, parse_expression
 from ...server import loader
 from .steps import REPLACE, Fix, Step, Withheld, plan
 
@@ -43,6 +43,6 @@ def protect_text(ext: Extension, node: ast.expr) -> Fix:
     old = ext.source.segment(span)
     new = _STRING_OR_COMMENT.sub(_protect, old)
     before, after = parse_expression(old), parse_expression(new)
-    if new == old or not before or not after or ast.dump(before) != ast.dump(after):
+    if new == old or not before or not after or not is_same_code(before, after):
         raise Withheld("the string cannot be split there")
     return Fix("Hide the text from the rewriting", [Step(REPLACE, span, new)])

@@ -119,7 +119,7 @@ def use_attribute(ext: Extension, access: ast.AST, model: ValveModel) -> Fix:
         key, owner = text_of(access.args[0]) if access.args else None, access.func.value
     else:
         raise Withheld("it needs dict(...) or model_dump()")
-    if not key or key not in {field.name for field in model.fields} or keywords.iskeyword(key):
+    if not key or key not in model.names or keywords.iskeyword(key):
         raise Withheld("the key is not the name of a declared valve")
     if access.lineno != access.end_lineno and "#" in ext.source.segment(access):
         raise Withheld("a comment stands inside the expression")

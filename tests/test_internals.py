@@ -1,0 +1,146 @@
+"""OWU8xx, and the table behind it."""
+
+import zipfile
+
+import pytest
+from support import codes, findings, fixed, tool
+
+from owui_lint.maintain import api_table
+from owui_lint.server import api, versions
+
+USERS = "from open_webui.models.users import Users"
+
+
+def requiring(version, text):
+    return f'"""\ntitle: A\nrequired_open_webui_version: {version}\n"""\n{text}'
+
+
+@pytest.mark.parametrize(
+    ("call", "old", "new"),
+    [('Users.get_user_by_id("a")', [], ["OWU802"]), ('(await Users.get_user_by_id("a"))', ["OWU803"], [])],
+)
+def test_the_tables_became_async_in_090(call, old, new):
+    text = tool(f"return {call}.name", top=USERS)
+    assert (codes(text, "0.8.12"), codes(text, "0.9.0")) == (old, new)
+
+
+def test_between_releases_only_what_holds_at_both_ends_is_claimed():
+    assert codes(tool('return Users.get_user_by_id("a").name', top=USERS), "0.8.50") == []
+    assert codes(tool('return (await Users.get_user_by_id("a")).name', top=USERS), "0.8.50") == []
+    assert codes(tool("return Users.nothing()", top=USERS), "0.8.50") == ["OWU801"]
+
+
+@pytest.mark.parametrize(
+    ("top", "table"),
+    [
+        ("from open_webui.models.users import Users as People", "People"),
+        ("import open_webui.models.users", "open_webui.models.users.Users"),
+        ("from open_webui.models import users", "users.Users"),
+        ("from open_webui.utils.auth import Users", "Users"),
+        (f"{USERS}\nTABLE = Users", "TABLE"),
+        (f"try:\n    {USERS}\nexcept ImportError:\n    Users = None", "Users"),
+    ],
+)
+def test_names_are_followed(top, table):
+    text = tool(f'user = {table}.get_user_by_id("a")\nreturn user.name', top=top)
+    assert codes(text) == ["OWU802"]
+    assert fixed(text) == text.replace("user = ", "user = await ")
+
+
+MAYBE = "async def maybe(value):\n    return await value if inspect.isawaitable(value) else value"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "try:\n    from open_webui.gone import thing\nexcept ImportError:\n    thing = 1\nreturn thing",
+        'return Users.old_name() if hasattr(Users, "old_name") else ""',
+        'if VERSION < "0.9":\n    return Users.get_user_by_id("a").name\nreturn '
+        '(await Users.get_user_by_id("a")).name',
+        'user = Users.get_user_by_id("a")\nif inspect.isawaitable(user):\n '
+        "   user = await user\nreturn user.name",
+        'return (await maybe(Users.get_user_by_id("a"))).name',
+        'return await asyncio.gather(Users.get_user_by_id("a"), asyncio.create_task(Users.get_num_users()))',
+        'try:\n    return await Users.get_user_by_id("a")\nexcept '
+        'TypeError:\n    return Users.get_user_by_id("a")',
+        'state = __request__.app.state\nreturn state.config.A if hasattr(state, "config") else ""',
+    ],
+)
+@pytest.mark.parametrize("server", ["0.8.12", None])
+def test_code_for_several_releases_is_left_alone(body, server):
+    top = f"import asyncio, inspect\nfrom open_webui.env import VERSION\n{USERS}\n{MAYBE}"
+    assert codes(tool(body, ", __request__=None", top), server) == []
+
+
+def test_a_moved_import_is_split_off():
+    text = tool(
+        'return ""',
+        top="from open_webui.utils.chat import (\n    chat_action as act,\n    chat_completed,\n)",
+    )
+    (finding,) = findings(text)
+    assert "removed in 0.8.0 and is now in open_webui.utils.actions" in finding.message
+    moved = (
+        "from open_webui.utils.actions import chat_action as act\nfrom "
+        "open_webui.utils.chat import (\n    chat_completed,\n)"
+    )
+    assert fixed(text) == tool('return ""', top=moved)
+    assert findings(requiring("0.7.0", text))[0].safety == "unsafe"
+    assert codes(text, "0.7.2") == []
+
+
+@pytest.mark.parametrize(("required", "safety"), [("0.8.0", "unsafe"), ("0.9.0", "safe")])
+def test_await_is_unsafe_if_the_header_admits_an_older_server(required, safety):
+    (finding,) = findings(requiring(required, tool('return Users.get_user_by_id("a").name', top=USERS)))
+    assert finding.safety == safety
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("", "needs 'id'"),
+        ("1, 2, 3", "at most 2"),
+        ("1, id=1", "'id' twice"),
+        ("1, name=1", "no parameter 'name'"),
+    ],
+)
+def test_arguments(arguments, complaint):
+    (finding,) = findings(tool(f"return await Users.get_user_by_id({arguments})", top=USERS))
+    assert finding.code == "OWU804" and complaint in finding.message
+
+
+def test_settings_lost_their_wrapper_in_010():
+    text = tool("return WEBUI_URL.value", top="from open_webui.config import WEBUI_URL")
+    assert (codes(text, "0.9.6"), codes(text, "0.10.0")) == ([], ["OWU805"])
+
+
+def test_a_wheel_is_read_without_importing_it(tmp_path):
+    source = """
+raise SystemExit
+from .other import thing
+try:
+    FLAG = 1
+except ImportError:
+    pass
+class Table:
+    async def find(self, id, db=None, *, strict, **rest): ...
+Rows = Table()
+GONE = 1
+del GONE
+"""
+    with zipfile.ZipFile(tmp_path / "a.whl", "w") as wheel:
+        wheel.writestr("open_webui/models/rows.py", source)
+    snapshot = api_table.read_wheel(tmp_path / "a.whl")
+    assert {name: text for (module, name), text in snapshot.items() if module.endswith("rows")} == {
+        "": "module",
+        "thing": "import open_webui.models.other.thing",
+        "FLAG": "value",
+        "Table": "class",
+        "Table.find": "async id,db=,*,strict,**",
+        "Rows": "instance Table",
+    }
+
+
+def test_the_stored_table_is_what_its_writer_would_write():
+    snapshots = {release: api_table.stored_snapshot(release) for release in versions.RELEASES}
+    api.described.cache_clear()
+    assert api_table.render(snapshots) == versions.API_TABLE.read_text(encoding="utf-8")
