@@ -101,6 +101,8 @@ def lint(
         return [_syntax_finding(source, error)] if candidates.reads_like_extension(source.text) else None
     rules = [rule for rule in RULES.values() if not rule.is_opt_in or opted_in(rule.code)]
     with analysed(source, tree, server) as extensions:
+        # A file for the Pipelines server counts only if a rule for it is switched on.
+        is_ours = any(extension.kind in rule.kinds for extension in extensions for rule in rules)
         found = {
             finding[:6]: finding
             for extension in extensions
@@ -108,7 +110,7 @@ def lint(
             if extension.kind in rule.kinds
             for finding in (_finding(source, rule.code, hit) for hit in rule.check(extension))
         }
-    return sorted(found.values(), key=lambda f: (f.line, f.column, f.code, f.message)) if extensions else None
+    return sorted(found.values(), key=lambda f: (f.line, f.column, f.code, f.message)) if is_ours else None
 
 
 def _finding(source: Source, code: str, hit: Hit) -> Finding:

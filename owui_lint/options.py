@@ -22,7 +22,10 @@ def add_version_option(options: Any) -> None:
         type=_version,
         default=versions.show(versions.NEWEST),
         parse_from_config=True,
-        help="the Open WebUI release to check against (default: %(default)s, the newest known)",
+        help=(
+            f"the Open WebUI release to check against (default: {versions.show(versions.NEWEST)}, "
+            "the newest known)"
+        ),
     )
 
 

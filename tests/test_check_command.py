@@ -26,10 +26,17 @@ def paths(done):
 def test_json(tmp_path):
     write(tmp_path, {"a.py": tool('return ""', ", _é='🌦', *, __user__")})
     (entry,) = json.loads(run("owui-check", "--format=json", "a.py", cwd=tmp_path).stdout)
-    assert "'__user__' has no default" in entry.pop("message")
+    assert "no default for '__user__'" in entry.pop("message")
     assert entry == {
-        "path": "a.py", "line": 2, "column": 36, "end_line": 2, "end_column": 44,
-        "code": "OWU501", "name": "injected-without-default", "severity": "convention", "fix": "safe",
+        "path": "a.py",
+        "line": 2,
+        "column": 36,
+        "end_line": 2,
+        "end_column": 44,
+        "code": "OWU501",
+        "name": "injected-without-default",
+        "severity": "convention",
+        "fix": "safe",
     }
 
 

@@ -3,15 +3,19 @@
 import asyncio
 import json
 import os
+import queue
 import re
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
+from pylsp_jsonrpc.endpoint import Endpoint
+from pylsp_jsonrpc.streams import JsonRpcStreamReader, JsonRpcStreamWriter
 from support import BIN, ROOT, code, fixed, sample, surface, tool
 
 from owui_lint.analysis.source import Source
@@ -68,9 +72,9 @@ class Editor:
 
 
 @asynccontextmanager
-async def session(folder, command="owui-lsp"):
+async def session(folder):
     editor = Editor(folder)
-    await editor.client.start_io(str(BIN / command), cwd=folder, env=ENV)
+    await editor.client.start_io(str(BIN / "owui-lsp"), cwd=folder, env=ENV)
     await editor.client.initialize_async(
         types.InitializeParams(types.ClientCapabilities(), root_uri=folder.as_uri())
     )
@@ -177,14 +181,33 @@ def documented(language, containing):
 
 
 def test_flake8_findings_reach_python_lsp_server(tmp_path):
-    async def ask():
-        async with session(tmp_path, "pylsp") as editor:
-            configuration = types.DidChangeConfigurationParams(json.loads(documented("json", "pylsp")))
-            editor.client.workspace_did_change_configuration(configuration)
-            return await editor.type(SYNC.rstrip())
-
-    found = [(d.code, d.range.start) for d in asyncio.run(ask()) if d.code.startswith("OWU")]
-    assert found == [("OWU401", types.Position(1, 8))]
+    published = queue.Queue()
+    document = {
+        "uri": (tmp_path / "a.py").as_uri(),
+        "languageId": "python",
+        "version": 1,
+        "text": SYNC.rstrip(),
+    }
+    with subprocess.Popen(
+        [BIN / "pylsp"], cwd=tmp_path, env=ENV, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        client = Endpoint(
+            {types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS: published.put}, JsonRpcStreamWriter(server.stdin).write
+        )
+        threading.Thread(
+            target=JsonRpcStreamReader(server.stdout).listen, args=[client.consume], daemon=True
+        ).start()
+        try:
+            client.request("initialize", {"rootUri": tmp_path.as_uri(), "capabilities": {}}).result(60)
+            client.notify(
+                "workspace/didChangeConfiguration", {"settings": json.loads(documented("json", "pylsp"))}
+            )
+            client.notify("textDocument/didOpen", {"textDocument": document})
+            found = published.get(timeout=60)["diagnostics"]
+        finally:
+            server.kill()
+    ours = [(entry["code"], entry["range"]["start"]) for entry in found if entry["code"].startswith("OWU")]
+    assert ours == [("OWU401", {"line": 1, "character": 8})]
 
 
 def has_recent_neovim():

@@ -9,7 +9,7 @@ import pytest
 from support import fixed, run, sample, tool
 
 from owui_lint.analysis.source import Source, Span
-from owui_lint.commands.files import replace_text
+from owui_lint.commands.files import replace_bytes
 from owui_lint.fixes.runner import fix_text
 from owui_lint.lint import Finding, Unreadable, lint
 from owui_lint.rules.plans.steps import REPLACE, Fix, Step
@@ -45,7 +45,7 @@ def test_summary(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "status"), [("print(1)\r\n", 0), (SYNC + "def broken(:", 2), ("def broken(:", 2)]
+    ("text", "status"), [("print(1)\r\n", 0), (SYNC + "def broken(:", 2), ("def broken(:", 2), ("a\0", 2)]
 )
 def test_standard_input_always_comes_back(tmp_path, text, status):
     done = run("owui-fix", "-", cwd=tmp_path, stdin=text.encode())
@@ -69,7 +69,7 @@ def test_a_read_only_file_is_refused(file):
 
 def test_a_file_that_changed_meanwhile_is_kept(file):
     with pytest.raises(Unreadable, match="changed on disk"):
-        replace_text(str(file), "what was read earlier", ASYNC)
+        replace_bytes(str(file), b"what was read earlier", ASYNC.encode())
     assert os.listdir(file.parent) == [file.name] and file.read_bytes() == SYNC.encode()
 
 

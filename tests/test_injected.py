@@ -121,6 +121,15 @@ CASES = {
                 await asyncio.sleep(0)
                 return f"{name}{self.names[__chat_id__]}{self.count}{job.user}"
     """,
+    "one tool that calls another": '''
+        class Tools:
+            async def name(self, __user__):  # OWU501
+                """Name the user."""
+                return __user__["name"]
+            async def greet(self):
+                """Greet the user."""
+                return await self.name()  # OWU504
+    ''',
     "a user that is checked first": """
         class Action:
             async def action(self, body, __user__):

@@ -175,6 +175,12 @@ def test_docstrings_that_are_fine(docstring):
     assert codes(documented(docstring)) == []
 
 
+def test_a_types_docstring_describes_the_parameter():
+    top = 'from enum import Enum\nclass City(Enum):\n    """A city."""\n    OSLO = "oslo"'
+    text = documented("Look.", "city: City | None = None", top)
+    assert (codes(text), sent(text)[1]) == ([], {"city": "A city."})
+
+
 def test_wrapped_param_lines_are_lost_on_older_servers():
     text = documented("Look.\n\n:param city: A city,\n    in English.\n")
     assert (codes(text, "0.11.0"), codes(text, "0.11.1")) == (["OWU304"], [])

@@ -151,6 +151,14 @@ CASES = {
                 pass
             toggle = True
     """,
+    "a pipe that is only a library": """
+        from pydantic import BaseModel
+        class Pipe:
+            class Valves(BaseModel):
+                pass
+            def pipes(self):
+                return []
+    """,
     "replies that the server reads": """
         class Pipe:
             pipes = [{"id": "a.b", "name": "A"}]

@@ -11,7 +11,7 @@ from .calls import calls_to
 from .docstrings import Docstring
 from .extension import Extension, cached
 from .members import offered_methods
-from .scopes import Function, Parameter, is_none, keyword, last_name, text_of
+from .scopes import Class, Function, Parameter, is_none, keyword, last_name, text_of
 
 _CALLABLE = ("typing.Callable", "collections.abc.Callable", "builtins.callable")
 _CODE_ONLY_NAMES = ("emitter", "event_emitter", "event_call", "session", "client", "soup", "cursor", "conn")
@@ -46,7 +46,9 @@ class Tool:
     @cached_property
     def undescribed(self) -> list[Parameter]:
         by_field = {name for name, call in self.fields.items() if keyword(call, "description")}
-        return [p for p in self.parameters if p.name not in self.described and p.name not in by_field]
+        by_type = {name for name, kind in self.types.items() if _brings_description(kind)}
+        described = {*self.described, *by_field, *by_type}
+        return [parameter for parameter in self.parameters if parameter.name not in described]
 
     @property
     def is_documented(self) -> bool:
@@ -61,6 +63,12 @@ class Tool:
     @property
     def takes_injected(self) -> bool:
         return any(parameter.name in hooks.ALL_INJECTED for parameter in self.function.parameters)
+
+
+def _brings_description(kind: Type) -> bool:
+    """The docstring of a model or an enum becomes the parameter's description."""
+    head = kind.choices[0].head if len(kind.choices) == 1 else None
+    return isinstance(head, Class) and bool(ast.get_docstring(head.node, clean=False))
 
 
 @cached

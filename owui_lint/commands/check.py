@@ -17,7 +17,7 @@ from ..surface.specs import Surface
 from . import terminal
 from .discovery import Target, find_targets
 from .documents import Document, read_documents
-from .files import read_text
+from .files import decode, read_bytes
 from .formats import FORMATS, as_json
 from .reports import Report, reports_for
 from .runs import CLEAN, FINDINGS, TROUBLE, count, display_path, for_each, run_command, say
@@ -78,7 +78,7 @@ def _each_document(
 ) -> tuple[dict[str, T], list[str]]:
     """What `examine` makes of each extension in a file, and the entries of an export that it cannot read."""
     found, errors = {}, []
-    for document in read_documents(display_path(settings, target), read_text(target.path)):
+    for document in read_documents(display_path(settings, target), decode(read_bytes(target.path))):
         try:
             if (value := examine(settings, document)) is not None:
                 found[document.name] = value

@@ -41,8 +41,11 @@ def _walk(settings: Settings, top: str) -> Iterator[Target]:
             name for name in subfolders if is_wanted(paths[name]) and not _is_environment(paths[name])
         )
         for name in sorted(files):
-            if settings.is_python(paths[name]) and is_wanted(paths[name]) and not name.endswith(".json"):
-                yield Target(paths[name], False)
+            path = paths[name]
+            # Reading a pipe or a device would wait for ever. A broken link is left in, to be reported.
+            if settings.is_python(path) and not name.endswith(".json") and is_wanted(path):
+                if os.path.isfile(path) or not os.path.exists(path):
+                    yield Target(path, False)
     # Reading such a folder fails again, and is then reported like any file.
     yield from (Target(error.filename, False) for error in unreadable)
 

@@ -9,23 +9,27 @@ from ..lint import Unreadable
 from .discovery import STDIN
 
 MAX_BYTES = 256_000_000
+_TOO_LARGE = f"the file is over the limit of {MAX_BYTES // 1_000_000} MB"
 
 
-def read_text(path: str) -> str:
-    """The text as saved: line endings and a byte order mark are kept."""
+def read_bytes(path: str) -> bytes:
     try:
         if path == STDIN:
-            data = sys.stdin.buffer.read(MAX_BYTES + 1)
-        elif (size := os.stat(path).st_size) > MAX_BYTES:
-            raise Unreadable(f"the file has {size} bytes, and the limit is {MAX_BYTES}")
-        else:
-            with open(path, "rb") as file:
-                data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise Unreadable(f"the input is over the limit of {MAX_BYTES} bytes")
-        text = data.decode("utf-8")
+            return sys.stdin.buffer.read(MAX_BYTES + 1)
+        if os.stat(path).st_size > MAX_BYTES:
+            raise Unreadable(_TOO_LARGE)
+        with open(path, "rb") as file:
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise Unreadable(error.strerror or str(error)) from None
+
+
+def decode(data: bytes) -> str:
+    """The text as saved: line endings and a byte order mark are kept."""
+    if len(data) > MAX_BYTES:
+        raise Unreadable(_TOO_LARGE)
+    try:
+        text = data.decode("utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Unreadable(
@@ -36,7 +40,7 @@ def read_text(path: str) -> str:
     return text
 
 
-def replace_text(path: str, old: str, new: str) -> None:
+def replace_bytes(path: str, old: bytes, new: bytes) -> None:
     """Write beside the real file and rename, so that links and the mode survive and no half file is left."""
     import tempfile
 
@@ -48,13 +52,13 @@ def replace_text(path: str, old: str, new: str) -> None:
             raise Unreadable("the file is read-only, and was not changed")
         handle, temporary = tempfile.mkstemp(prefix=".owui-fix-", suffix=".tmp", dir=os.path.dirname(real))
         with os.fdopen(handle, "wb") as file:
-            file.write(new.encode())
+            file.write(new)
             file.flush()
             os.fsync(handle)
         with contextlib.suppress(PermissionError, AttributeError):
             os.chown(temporary, status.st_uid, status.st_gid)
         os.chmod(temporary, stat.S_IMODE(status.st_mode))
-        if read_text(real) != old:
+        if read_bytes(real) != old:
             raise Unreadable("the file changed on disk while it was being fixed, and was not overwritten")
         os.replace(temporary, real)
         temporary = None

@@ -16,7 +16,7 @@ from ..rules.plans.steps import UNSAFE
 from ..settings import Settings
 from .discovery import STDIN, Target, find_targets
 from .documents import Document, read_documents, with_texts
-from .files import read_text, replace_text
+from .files import decode, read_bytes, replace_bytes
 from .reports import Report, reports_for
 from .runs import CLEAN, FINDINGS, TROUBLE, count, display_path, for_each, run_command, say
 from .terminal import paint
@@ -55,15 +55,16 @@ def _writes(settings: Settings) -> bool:
 
 
 def _mend(settings: Settings, target: Target) -> Mended:
-    old = new = read_text(target.path)
+    old = new = read_bytes(target.path)
     try:
-        mended, new = _mend_text(settings, target, old)
+        mended, text = _mend_text(settings, target, decode(old))
+        new = text.encode()
     finally:
         # An editor replaces its buffer with the output, so even a refused text comes back.
         if target.path == STDIN and _writes(settings):
-            sys.stdout.buffer.write(new.encode())
+            sys.stdout.buffer.write(new)
     if new != old and target.path != STDIN and _writes(settings):
-        replace_text(target.path, old, new)
+        replace_bytes(target.path, old, new)
     return mended
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from ..analysis.source import BOM, Source, Span
 from ..rules.plans.steps import REPLACE, Step, Withheld
@@ -75,34 +75,43 @@ def _rendered(text: str, steps: list[Step], limit: int) -> Iterator[tuple[Span, 
 
 
 def splice(source: Source, steps: Iterable[Step]) -> str:
-    """The file as saved, with the steps applied. New lines end as the lines around them do."""
-    raw = source.raw.removeprefix(BOM)
-    endings = _NEWLINE.findall(raw) if "\r" in raw else []
-    pieces, position, line = [], 0, 0
-    keeps_bom = source.has_bom
-    for (start, end), new in _rendered(
-        source.text, sorted(steps, key=_order, reverse=True), len(source.text) + 1
-    ):
-        if start < 0:
-            keeps_bom = False
-            continue
-        for before, after in ((source.text[position:start],) * 2, (source.text[start:end], new)):
-            pieces.append(_with_endings(before, after, endings, line) if endings else after)
-            line += before.count("\n")
-        position = end
-    rest = source.text[position:]
-    return (
-        (BOM if keeps_bom else "")
-        + "".join(pieces)
-        + (_with_endings(rest, rest, endings, line) if endings else rest)
-    )
+    """The file as saved, with the steps applied."""
+    text = source.text
+    edits = list(_rendered(text, sorted(steps, key=_order, reverse=True), len(text) + 1))
+    keeps_bom = source.has_bom and all(span.start >= 0 for span, _ in edits)
+    edits = [edit for edit in edits if edit[0].start >= 0]
+    endings = _Endings(source, [span for span, _ in edits])
+    pieces, position = [BOM if keeps_bom else ""], 0
+    for span, new in edits:
+        pieces += (endings.kept(Span(position, span.start)), endings.replaced(span, new))
+        position = span.end
+    return "".join([*pieces, endings.kept(Span(position, len(text)))])
 
 
-def _with_endings(old: str, new: str, endings: Sequence[str], first: int) -> str:
-    """Each line that survives keeps its own ending, which matters where they are mixed."""
-    own: dict[str, list[str]] = {}
-    for number, text in reversed(list(enumerate(old.split("\n")[:-1], first))):
-        own.setdefault(text, []).append(endings[number])
-    usual = endings[min(first, len(endings) - 1)]
-    *lines, last = new.split("\n")
-    return "".join(text + (own[text].pop() if own.get(text) else usual) for text in lines) + last
+class _Endings:
+    """Gives lines their endings back. Where these are mixed, a line keeps its own even when it moves."""
+
+    def __init__(self, source: Source, replaced: list[Span]) -> None:
+        self._source = source
+        self._endings = _NEWLINE.findall(source.raw) if "\r" in source.raw else []
+        self._moved = dict(pair for span in replaced for pair in self._lines(span)) if self._endings else {}
+
+    def _lines(self, span: Span) -> Iterator[tuple[str, str]]:
+        first = self._source.position(span.start)[0] - 1
+        lines = self._source.segment(span).split("\n")[:-1]
+        return zip(lines, self._endings[first : first + len(lines)], strict=True)
+
+    def kept(self, span: Span) -> str:
+        text = self._source.segment(span)
+        return "".join(map("".join, self._lines(span))) + text.rpartition("\n")[2] if self._endings else text
+
+    def replaced(self, span: Span, new: str) -> str:
+        if not self._endings:
+            return new
+        usual = self._endings[min(self._source.position(span.start)[0], len(self._endings)) - 1]
+        own = dict(self._lines(span))
+        *lines, last = new.split("\n")
+        return (
+            "".join(line + (own.get(line) or (line and self._moved.get(line)) or usual) for line in lines)
+            + last
+        )

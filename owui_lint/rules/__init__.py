@@ -3,6 +3,7 @@
 from . import (  # noqa: F401
     advice,
     docstrings,
+    entry_class,
     events,
     exposure,
     header,
@@ -12,6 +13,7 @@ from . import (  # noqa: F401
     loading,
     parameters,
     results,
+    rewriting,
     running,
     valve_fields,
     valve_use,

@@ -73,7 +73,7 @@ def unpinned_requirement(ext: Extension) -> Hits:
         if loose := [piece.text for piece in found[1] if not (piece.is_pinned or piece.is_needless)]:
             yield Hit(
                 found[0].span,
-                f"{listed(loose)} names no version, so each server may install another; add a bound",
+                f"no version is named for {listed(loose)}, so each server may install another; add a bound",
             )
 
 

@@ -49,7 +49,7 @@ def hidden_header(ext: Extension) -> Hits:
     if requirements := header.manifest.get(REQUIREMENTS):
         loss = f"its requirements ({quoted(requirements)}) are never installed"
     else:
-        loss = f"its {listed(line.key for line in header.lines if line.key)} are lost"
+        loss = f"loses {listed(line.key for line in header.lines if line.key)}"
     start = ext.source.span(header.statement).start
     message = (
         f'line 1 is not exactly """, so the server ignores the header and {loss}; '
@@ -217,8 +217,8 @@ def needless_requirement(ext: Extension) -> Hits:
         line, pieces = found
         if needless := [piece.text for piece in pieces if piece.is_needless]:
             message = (
-                f"{listed(needless)} needs no installing, "
-                "yet pip is asked for it and either fails or installs another package"
+                f"there is nothing to install for {listed(needless)}, yet pip is asked, "
+                "and either fails or installs another package"
             )
             kept = [piece.text for piece in pieces if not piece.is_needless]
             yield Hit(line.span, f"{message}; remove it", plans.drop_requirements(ext, line, kept))

@@ -42,20 +42,20 @@ def missing_hook(ext: Extension) -> Hits:
                 return "noon"
     '''
     names = hooks.of_class(ext.kind, ext.server)
-    # A filter with only a toggle is a switch that some pipe reads.
-    is_switch = (
-        ext.kind == "Filter"
-        and ext.has("toggle")
-        and not any(
-            isinstance(scope, Function) and not scope.name.startswith("_")
-            for scope in ext.index.children(ext.cls)
-        )
-    )
-    if not (ext.is_opaque or is_switch or any(map(ext.has, names))):
+    if not (ext.is_opaque or any(map(ext.has, names)) or _needs_no_hook(ext)):
         effect = "every chat with it fails" if ext.kind == "Pipe" else "it does nothing"
         yield Hit(
             ext.cls.node, f"{ext.kind} has no method {' or '.join(map(quoted, names))}, so {effect}; add one"
         )
+
+
+def _needs_no_hook(ext: Extension) -> bool:
+    """A filter that is only a toggle, or a pipe that lists no model, is there for other extensions to use."""
+    if ext.kind == "Filter" and ext.has("toggle"):
+        methods = [scope for scope in ext.index.children(ext.cls) if isinstance(scope, Function)]
+        return all(method.name.startswith("_") for method in methods)
+    listings = _listings(ext) if ext.kind == "Pipe" else []
+    return bool(listings) and all(isinstance(listing, ast.List) and not listing.elts for listing in listings)
 
 
 @rule("OWU702", ERROR, *loader.FUNCTION_CLASSES)
@@ -228,6 +228,13 @@ def _assigned(ext: Extension, name: str) -> list[ast.expr]:
     return [value for target in targets if (value := ext.index.assigned(target))]
 
 
+def _listings(ext: Extension) -> list[ast.expr]:
+    """What is assigned to `pipes`, or else what that method returns."""
+    method = ext.method("pipes")
+    results = flow.results(method) if method and not method.is_wrapped else ()
+    return _assigned(ext, "pipes") or [value for _, value in results if value]
+
+
 @rule("OWU705", ERROR, "Pipe")
 def pipes_shape(ext: Extension) -> Hits:
     """`pipes` does not give the server a list of models.
@@ -244,16 +251,15 @@ def pipes_shape(ext: Extension) -> Hits:
             async def pipe(self, body: dict):
                 return "noon"
     """
-    method, listings = ext.method("pipes"), _assigned(ext, "pipes")
-    if method and not method.is_wrapped and not listings:
+    method = ext.method("pipes")
+    if method and not method.is_wrapped and not _assigned(ext, "pipes"):
         if required := [parameter for parameter in method.call_parameters if parameter.is_required]:
             message = (
                 "the server calls pipes() with no arguments, "
                 f"so {quoted(required[0].name)} makes the pipe's models vanish"
             )
             yield Hit(required[0].node, f"{message}; remove the parameter")
-        listings = [value for _, value in flow.results(method) if value]
-    for listing in listings:
+    for listing in _listings(ext):
         if isinstance(listing, ast.Dict) and listing.keys:
             yield Hit(listing, "pipes gives a dict, so the pipe's models vanish; wrap it in a list")
         for item, keys in _entries(ext, listing):

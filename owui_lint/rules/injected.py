@@ -37,8 +37,8 @@ def injected_without_default(ext: Extension) -> Hits:
         ]
         if found:
             message = (
-                f"{listed(p.name for p in found)} has no default, "
-                f"so only the server can call {quoted(tool.name)} without passing it"
+                f"there is no default for {listed(p.name for p in found)}, "
+                f"so only the server can call {quoted(tool.name)} as the model does"
             )
             yield Hit(
                 found[0].node, f"{message}; add '= None'", names.add_defaults(ext, tool.function, found)
@@ -191,14 +191,15 @@ def not_passed_on(ext: Extension) -> Hits:
             def _hello(self, __user__: dict = None) -> str:
                 return f"Hello {__user__['name']}"
     '''
+    served = {function for _, function in _served(ext)}
     for function in ext.index.functions:
         expected = [] if hooks.ALL_INJECTED.isdisjoint(function.bindings) else function.call_parameters
-        if not expected or ext.values.is_entry_point(function) or function.is_wrapped:
+        if not expected or function.is_wrapped:
             continue
         calls = [edge.call for edge in calls_to(ext)[function] if edge.caller in in_use(ext)]
         if not calls or any(map(unpacks, calls)):
             continue
-        is_followed = len(calls) == len(ext.index.mentions(function.name))
+        is_followed = function not in served and len(calls) == len(ext.index.mentions(function.name))
         for parameter in expected:
             if parameter.name in hooks.ALL_INJECTED:
                 without = [call for call in calls if not function.argument(call, parameter)]
@@ -206,7 +207,7 @@ def not_passed_on(ext: Extension) -> Hits:
                 if without and (parameter.is_required or is_never_given):
                     effect = "the call raises TypeError" if parameter.is_required else "it keeps its default"
                     message = (
-                        f"nothing is injected into the helper {quoted(function.name)}, "
+                        f"nothing is injected into this call of {quoted(function.name)}, "
                         f"so without {quoted(parameter.name)} {effect}"
                     )
                     yield Hit(without[0].func, f"{message}; pass it on from the caller")
@@ -248,8 +249,8 @@ def shared_request_state(ext: Extension) -> Hits:
         first = leaks[0]
         when = "after an await" if first.is_after_await else "in a later call"
         message = (
-            f"{listed(ext.source.segment(leak.store) for leak in leaks)} keeps data "
-            f"from {first.origin} where all users share it, "
+            f"data from {first.origin} is kept in "
+            f"{listed(ext.source.segment(leak.store) for leak in leaks)}, which all users share, "
             f"and line {first.read.lineno} reads it {when}, when it may be another user's; "
             "pass it as an argument"
         )

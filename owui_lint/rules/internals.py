@@ -12,7 +12,7 @@ from ..analysis.source import start_of
 from ..server import api, frontmatter, loader, versions
 from ..server.versions import Version, show
 from .base import ERROR, WARNING, Hit, Hits, listed, nearest, quoted, rule
-from .loading import failure
+from .outcomes import failure
 from .plans import coroutines
 from .plans.imports import breaks_older, move_import, required_version
 

@@ -254,7 +254,7 @@ def overridden_field(ext: Extension) -> Hits:
         if found := [p for p in tool.parameters if p.name in tool.fields and p.name in tool.described]:
             message = (
                 f"the :param line overrides the Field of {listed(p.name for p in found)}, "
-                "which is sent as optional with no default or bounds"
+                "so the schema loses its description, bounds, default and required mark"
             )
             yield Hit(found[0].node, f"{message}; drop the Field")
 
@@ -484,7 +484,7 @@ def optional_without_default(ext: Extension) -> Hits:
     for tool in _tools(ext) if ext.server >= versions.SCHEMAS_CLEANED else ():
         if found := [p for p in tool.parameters if p.is_required and tool.types[p.name].is_optional]:
             message = (
-                f"{listed(p.name for p in found)} is Optional without a default, "
-                "so it is sent as required and not nullable"
+                "Optional without a default is sent as required and not nullable, "
+                f"so the model must fill in {listed(p.name for p in found)}"
             )
             yield Hit(found[0].node, f"{message}; add '= None'")

@@ -11,7 +11,7 @@ from ..analysis.extension import Extension
 from ..analysis.scopes import Function
 from ..analysis.tools import intended
 from .base import CONVENTION, ERROR, WARNING, Hit, Hits, quoted, rule
-from .loading import failure
+from .outcomes import failure
 from .plans import coroutines
 
 

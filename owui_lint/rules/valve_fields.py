@@ -13,7 +13,7 @@ from ..analysis.source import words_in
 from ..analysis.valves import ValveModel, input_settings, valve_fields, valve_models
 from ..server import versions
 from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
-from .loading import failure
+from .outcomes import failure
 from .plans import valves as plans
 
 _INPUTS = ("password", "select", "multiselect", "color", "map")
@@ -68,7 +68,7 @@ def required_valve(ext: Extension) -> Hits:
             effect = "every chat fails until it is set"
         else:
             effect = "the valves cannot be built for a user who has not set it"
-        message = f"{listed(field.name for field in required)} in {model.role} has no default, so {effect}"
+        message = f"{model.role} has no default for {listed(field.name for field in required)}, so {effect}"
         yield Hit(required[0].node.target, f"{message}; give it one")
 
 

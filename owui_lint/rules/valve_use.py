@@ -130,10 +130,10 @@ def valves_read_too_early(ext: Extension) -> Hits:
     if stale:
         stale.sort(key=start_of)
         message = (
-            f"{listed(map(ext.source.segment, stale))} is built from the valves in __init__, "
-            "before saved settings are applied"
+            f"__init__ builds {listed(map(ext.source.segment, stale))} from "
+            "the valves before saved settings are applied"
         )
-        yield Hit(stale[0], f"{message}, so it keeps the defaults; read self.valves in each call")
+        yield Hit(stale[0], f"{message}, so the defaults stay; read self.valves in each call")
     for scope in dict.fromkeys(
         ext.index.scope_of(node) for node, model in valve_objects(ext) if model.role == "Valves"
     ):

@@ -126,8 +126,13 @@ class Client:
         message = {"role": "user", "content": say if isinstance(say, str) else json.dumps(say)}
         reply_id = str(uuid.uuid4())
         body = {
-            "model": model, "stream": True, "messages": [message], "tool_ids": [tool] if tool else [],
-            "session_id": "tests", "id": reply_id, "parent_id": None,
+            "model": model,
+            "stream": True,
+            "messages": [message],
+            "tool_ids": [tool] if tool else [],
+            "session_id": "tests",
+            "id": reply_id,
+            "parent_id": None,
             "user_message": message | {"id": str(uuid.uuid4())},
         }
         chat_id = self.post("chat/completions", body).json()["chat_id"]
