@@ -144,6 +144,7 @@ def test_rewriting_of_code_and_comments():
         tool("yield 1\nreturn 2"),
         tool("return dict(a=1, a=2)"),
         tool("break"),
+        tool("return *self._items"),
         tool('return ""', top="import os\nfrom __future__ import annotations"),
     ],
 )
@@ -164,6 +165,8 @@ def test_code_that_parses_but_does_not_compile(text):
         ('x = f"""{d["a"]}\n{d +\n1}"""', False),
         ("x = 'a' f\"{d['#']:>{d}}\" 'b'", False),
         ("x = f\"{f'{d}'}\"", False),
+        ("x = f'{d:>{d + 1}}'", False),
+        ('x = f"{d:{d["a"]}}"', True),
     ],
 )
 def test_syntax_that_only_312_accepts(statement, is_new):

@@ -65,8 +65,12 @@ class Extension:
     def is_self(self, node: ast.expr) -> bool:
         return self.values.of(node) == Instance(self.cls)
 
+    def bindings(self, name: str) -> list[ast.AST]:
+        """What gives the instance an attribute: the class, a base, or `self.name = ...`."""
+        return [*self.values.class_member(self.cls, name), *self.values.instance_stores(self.cls, name)]
+
     def has(self, name: str) -> bool:
-        return bool(self.values.class_member(self.cls, name) or self.values.instance_stores(self.cls, name))
+        return bool(self.bindings(name))
 
     def method(self, name: str) -> Function | None:
         value = agreed(self.values.attribute(self.cls, name))

@@ -115,10 +115,6 @@ def _caught(node: ast.expr | None) -> list[str]:
     return [last_name(item) for item in getattr(node, "elts", [node])] if node else ["BaseException"]
 
 
-def is_fallback(index: Index, node: ast.AST) -> bool:
-    return any(isinstance(parent, ast.ExceptHandler) for _, parent in index.ancestors(node))
-
-
 def is_type_checked(values: Values, node: ast.expr) -> bool:
     """Whether the function asks what the node's value is, as in `isinstance(x, dict)`."""
     index = values.index

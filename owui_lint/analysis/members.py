@@ -7,7 +7,6 @@ from ..server import tools
 from .extension import Extension, cached
 from .scopes import Function
 from .source import start_of
-from .values import agreed
 
 
 class Member(NamedTuple):
@@ -21,21 +20,14 @@ def offered_members(ext: Extension) -> list[Member]:
     """Every attribute whose name does not hide it, in the order of `dir`."""
     if ext.kind != "Tools":
         return []
-    values = ext.values
-    names = {name for cls in values.lineage(ext.cls) for name in cls.bindings} | {
+    names = {name for cls in ext.values.lineage(ext.cls) for name in cls.bindings} | {
         *ext.index.stored_attributes
     }
     members = []
     for name in sorted(names):
-        if not tools.is_offered(name, ext.server):
-            continue
-        declared = list(values.class_member(ext.cls, name))
-        if bindings := [*declared, *values.instance_stores(ext.cls, name)]:
-            function = agreed(values.attribute(ext.cls, name)) if declared else None
-            is_method = isinstance(function, Function) and function.name == name
-            members.append(
-                Member(name, bindings, function if is_method and isinstance(function, Function) else None)
-            )
+        if tools.is_offered(name, ext.server) and (bindings := ext.bindings(name)):
+            method = ext.method(name)
+            members.append(Member(name, bindings, method if method and method.name == name else None))
     return members
 
 
@@ -43,6 +35,6 @@ def offered_members(ext: Extension) -> list[Member]:
 def offered_methods(ext: Extension) -> list[Function]:
     """The methods that the model is offered, in source order."""
     methods = [member.function for member in offered_members(ext) if member.function]
-    is_defined_on_class = set(ext.values.lineage(ext.cls)).__contains__
-    methods = [method for method in methods if not method.is_property and is_defined_on_class(method.parent)]
+    lineage = set(ext.values.lineage(ext.cls))
+    methods = [method for method in methods if not method.is_property and method.parent in lineage]
     return sorted(methods, key=lambda method: start_of(method.node))

@@ -36,16 +36,11 @@ def _is_ours(header: Header) -> bool:
     return "title" in header.keys or any(line.key.startswith("require") for line in header.lines)
 
 
-def _methods(values: Values, cls: Class) -> list[Function]:
-    scopes = [scope for owner in values.lineage(cls) for scope in values.index.children(owner)]
-    return [scope for scope in scopes if isinstance(scope, Function)]
-
-
 def shows_purpose(values: Values, cls: Class, kind: str) -> bool:
     """Whether a class has valves, an injected argument or a hook's signature."""
     if values.class_member(cls, "Valves") or values.class_member(cls, "UserValves"):
         return True
-    for method in _methods(values, cls):
+    for method in values.methods(cls):
         names = [parameter.name for parameter in method.call_parameters]
         if not hooks.ALL_INJECTED.isdisjoint(names):
             return True
@@ -76,7 +71,7 @@ def _has_other_purpose(values: Values, cls: Class) -> bool:
 
 
 def _is_plain_toolkit(values: Values) -> bool:
-    public = [m for m in _methods(values, values.entry) if not m.name.startswith("_") and not m.is_property]
+    public = [m for m in values.methods(values.entry) if not m.name.startswith("_") and not m.is_property]
     return bool(public) and not _has_other_purpose(values, values.entry)
 
 

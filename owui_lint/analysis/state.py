@@ -52,9 +52,10 @@ def _slots(ext: Extension) -> Iterator[_Slot]:
         return _Slot(stores, [use for use in uses if isinstance(use.ctx, ast.Load)])
 
     for name in index.stored_attributes:
-        nodes = [*ext.values.instance_stores(ext.cls, name), *ext.values.class_member(ext.cls, name)]
         stores: list[ast.Name | ast.Attribute] = [
-            node for node in nodes if isinstance(node, ast.Attribute) and index.scope_of(node) in running
+            node
+            for node in ext.bindings(name)
+            if isinstance(node, ast.Attribute) and index.scope_of(node) in running
         ]
         if stores:
             yield slot(stores, [node for node in index.attributes[name] if ext.is_self(node.value)])

@@ -26,6 +26,9 @@ def _is_suspect(ext: Extension, scope: Scope) -> bool:
             isinstance(parent, ast.For | ast.AsyncFor | ast.While) for _, parent in ext.index.ancestors(node)
         ):
             return True
+    holders = (ast.Call, ast.List, ast.Tuple, ast.Set, ast.ClassDef, ast.arg)
+    if not all(isinstance(ext.index.parents[node], holders) for node in scope.all(ast.Starred)):
+        return True
     named = [(ext.index.parents[given], given.arg) for given in scope.all(ast.keyword) if given.arg]
     if len(set(named)) < len(named):
         return True
@@ -70,13 +73,16 @@ def newer_syntax(ext: Extension) -> Iterator[tuple[ast.AST, str]]:
         is_simple = all(
             isinstance(f.value, ast.Name | ast.Attribute) and f.lineno == f.end_lineno for f in fields
         )
-        if not is_simple and (reason := _new_in_fstring(ext.source.segment(node), fields, ext)):
+        # A format spec or a nested f-string is judged with the string around it.
+        if is_simple or any(isinstance(outer, ast.JoinedStr) for _, outer in index.ancestors(node)):
+            continue
+        if reason := _new_in_fstring(ext.source.segment(node), fields, ext):
             yield node, reason
 
 
 def _new_in_fstring(literal: str, fields: list[ast.FormattedValue], ext: Extension) -> str | None:
     texts = "".join(map(ext.source.segment, fields))
-    first = next(char for char in literal if char in "\"'")
+    first = literal.lstrip("fFrRuU")[0]
     is_mixed = literal[-1] != first or "\n" in literal
     if not any(char in texts for char in ("\\", "\n", "#", first, *("\"'" if is_mixed else ""))):
         return None

@@ -26,7 +26,6 @@ class Instance(NamedTuple):
 
 class Coroutine(NamedTuple):
     function: Function
-    is_coroutine: bool = True  # Keeps it unequal to an `Instance`.
 
 
 class _Cycle:
@@ -253,6 +252,11 @@ class Values:
             local = [cls, *reversed(dict.fromkeys(base for base in reversed(local) if base is not cls))]
             self._lineages[cls] = local, list(dict.fromkeys(foreign))
         return self._lineages[cls]
+
+    def methods(self, cls: Class) -> list[Function]:
+        """The functions in the body of a class and of its bases in this file."""
+        scopes = [scope for owner in self.lineage(cls) for scope in self.index.children(owner)]
+        return [scope for scope in scopes if isinstance(scope, Function)]
 
     def class_member(self, cls: Class, name: str) -> Sequence[ast.AST]:
         """What binds a name on a class: its body, a base's, or a later `Class.name = ...`."""

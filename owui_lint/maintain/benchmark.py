@@ -48,6 +48,16 @@ quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in
 usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)[2]
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
+METHOD = """
+    def ask{0}(self, city: str, __user__, __event_emitter__):
+        '''Ask.
+
+        Args:
+            city: A city.
+        '''
+        __event_emitter__({{"type": "status", "data": {{"message": city}}}})
+        return requests.get(city).text
+"""
 
 
 class Cost(NamedTuple):
@@ -168,6 +178,38 @@ def trials(folder: Path) -> Iterator[Trial]:
         )
 
 
+def growth_trials(scratch: Path) -> Iterator[Trial]:
+    """Ten times the input: in the number of files, and in the methods and findings of one file."""
+    for shape, files, methods in (("files", (100, 1000), (10, 10)), ("methods", (1, 1), (1000, 10_000))):
+        small, large = (scratch / f"{shape}{side}" for side in range(2))
+        for folder, count, size in zip((small, large), files, methods, strict=True):
+            folder.mkdir()
+            text = "import requests\nclass Tools:" + "".join(map(METHOD.format, range(size)))
+            for number in range(count):
+                (folder / f"{number}.py").write_text(text, encoding="utf-8")
+        for name, work in (("owui-check", partial(command, "owui-check")), ("owui-fix", fix_copy)):
+            for label, measure in (("CPU", "cpu"), ("memory", "megabytes")):
+                yield Trial(
+                    f"{name}, 10 x the {shape}, {label}",
+                    12,
+                    partial(work, large),
+                    partial(work, small),
+                    measure=measure,
+                )
+
+
+def row(trial: Trial, runs: int) -> str:
+    pairs = [(trial.ours(), trial.reference()) for _ in range(runs * (3 if trial.is_quick else 1))]
+    ours, reference = (
+        statistics.median(getattr(cost, trial.measure) for cost in side) for side in zip(*pairs, strict=True)
+    )
+    unit = "s" if trial.measure == "cpu" else "MB"
+    return (
+        f"| {trial.work} | {ours:.3g} {unit} | {reference:.3g} {unit} "
+        f"| {ours / reference:.2f} | {trial.goal} |"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of extensions; it is not changed")
@@ -177,23 +219,11 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run only the rows whose name contains this")
     arguments = parser.parse_args()
     compileall.compile_dir(Path(__file__).parents[1], quiet=1)  # as an installer does
-    rows = ["| Work | Ours | Reference | Ratio | Goal |", "|---|---|---|---|---|"]
-    for trial in trials(arguments.folder):
-        if arguments.only in trial.work:
-            pairs = [
-                (trial.ours(), trial.reference())
-                for _ in range(arguments.runs * (3 if trial.is_quick else 1))
-            ]
-            ours, reference = (
-                statistics.median(getattr(cost, trial.measure) for cost in side)
-                for side in zip(*pairs, strict=True)
-            )
-            unit = "s" if trial.measure == "cpu" else "MB"
-            rows.append(
-                f"| {trial.work} | {ours:.3g} {unit} | {reference:.3g} {unit} "
-                f"| {ours / reference:.2f} | {trial.goal} |"
-            )
-    print("\n".join(rows))
+    print("| Work | Ours | Reference | Ratio | Goal |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for trial in [*trials(arguments.folder), *growth_trials(Path(scratch))]:
+            if arguments.only in trial.work:
+                print(row(trial, arguments.runs), flush=True)
 
 
 if __name__ == "__main__":

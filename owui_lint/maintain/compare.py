@@ -49,7 +49,7 @@ def run(root: Path, command: str, folder: Path, *flags: str) -> bytes:
 
 def findings(root: Path, folder: Path) -> set[Seen]:
     entries = json.loads(run(root, "check", folder, "--format=json"))
-    return {Seen(*(entry[key] or "no" for key in Seen._fields)) for entry in entries}
+    return {Seen._make(entry[key] or "no" for key in Seen._fields) for entry in entries}
 
 
 def fixed_texts(root: Path, folder: Path, *flags: str) -> dict[Path, str]:

@@ -120,7 +120,7 @@ def dead_flag(ext: Extension) -> Hits:
     if ext.server >= versions.NATIVE_CALLING:
         effects["file_handler"] = "a tool's 'file_handler' acts only in legacy function calling; remove it"
     for name, message in effects.items():
-        targets = [*ext.values.class_member(ext.cls, name), *ext.values.instance_stores(ext.cls, name)]
+        targets = ext.bindings(name)
         is_read = any(isinstance(node.ctx, ast.Load) for node in ext.index.attributes.get(name, ()))
         if targets and not is_read and ext.index.assigned(targets[0]):
             yield Hit(targets[0], message)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..analysis import flow, literals
 from ..analysis.calls import called_from, calls_to
 from ..analysis.extension import Extension
-from ..analysis.scopes import Function, is_none, last_name, text_of
+from ..analysis.scopes import is_none, last_name, text_of
 from ..analysis.source import start_of
 from ..analysis.values import PAYLOAD
 from ..server import events, hooks, loader, versions
@@ -52,8 +52,7 @@ def missing_hook(ext: Extension) -> Hits:
 def _needs_no_hook(ext: Extension) -> bool:
     """A filter that is only a toggle, or a pipe that lists no model, is there for other extensions to use."""
     if ext.kind == "Filter" and ext.has("toggle"):
-        methods = [scope for scope in ext.index.children(ext.cls) if isinstance(scope, Function)]
-        return all(method.name.startswith("_") for method in methods)
+        return all(method.name.startswith("_") for method in ext.values.methods(ext.cls))
     listings = _listings(ext) if ext.kind == "Pipe" else []
     return bool(listings) and all(isinstance(listing, ast.List) and not listing.elts for listing in listings)
 
@@ -224,8 +223,7 @@ def _entries(
 
 
 def _assigned(ext: Extension, name: str) -> list[ast.expr]:
-    targets = (*ext.values.class_member(ext.cls, name), *ext.values.instance_stores(ext.cls, name))
-    return [value for target in targets if (value := ext.index.assigned(target))]
+    return [value for target in ext.bindings(name) if (value := ext.index.assigned(target))]
 
 
 def _listings(ext: Extension) -> list[ast.expr]:

@@ -176,16 +176,15 @@ def unreadable_attribute(ext: Extension) -> Hits:
             "the server cannot read the attributes of a BaseModel, so the save fails; "
             "make Tools a plain class",
         )
-    for cls in ext.values.lineage(ext.cls):
-        for method in ext.index.children(cls):
-            if isinstance(method, Function) and {"property", "cached_property"} & {*method.decorator_names}:
-                is_used = ext.values.class_member(ext.cls, method.name)[:1] == [method.node]
-                if is_used and _raises_when_new(ext, method):
-                    message = (
-                        f"the server reads the property {quoted(method.name)} and it raises, "
-                        "so the save fails"
-                    )
-                    yield Hit(method.node, f"{message}; make it a private method")
+    for method in ext.values.methods(ext.cls):
+        is_read = {"property", "cached_property"} & {*method.decorator_names}
+        if (
+            is_read
+            and method.node in ext.values.class_member(ext.cls, method.name)
+            and _raises_when_new(ext, method)
+        ):
+            message = f"the server reads the property {quoted(method.name)} and it raises, so the save fails"
+            yield Hit(method.node, f"{message}; make it a private method")
 
 
 def _raises_when_new(ext: Extension, method: Function) -> bool:

@@ -73,9 +73,7 @@ def required_valve(ext: Extension) -> Hits:
 
 
 def _fills_itself(ext: Extension, model: ValveModel) -> bool:
-    methods = [
-        m for cls in ext.values.lineage(model.cls) for m in ext.index.children(cls) if isinstance(m, Function)
-    ]
+    methods = ext.values.methods(model.cls)
     return any(
         m.name == "__init__" or {"model_validator", "root_validator"} & {*m.decorator_names} for m in methods
     )

@@ -27,9 +27,7 @@ def _check_buildable(ext: Extension, model: ValveModel) -> None:
             raise Withheld(f"Valves() may fail on '{field.name}'")
         if factory and not ext.values.path(factory).startswith("builtins.") and not _is_plain_lambda(factory):
             raise Withheld(f"Valves() would run the default factory of '{field.name}'")
-    methods = [
-        m for cls in ext.values.lineage(model.cls) for m in ext.index.children(cls) if isinstance(m, Function)
-    ]
+    methods = ext.values.methods(model.cls)
     names = {name for method in methods for name in (method.name, *method.decorator_names)}
     if "validate_default" in model.configuration or names & {
         "__init__",
