@@ -67,3 +67,13 @@ def test_links_in_the_docs_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_ci_recipes_run(tmp_path):
+    shutil.copy(ROOT / "docs/example.py", tmp_path)
+    commands = re.findall(
+        r"(?m)^ +- (?:run: )?(owui-check [^>\n]*)", (ROOT / "docs/ci.md").read_text(encoding="utf-8")
+    )
+    results = [run(*command.split(), cwd=tmp_path) for command in commands]
+    assert [done.returncode for done in results] == [1, 0, 1]
+    assert all("OWU601" in done.stdout for done in results)

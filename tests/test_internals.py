@@ -88,6 +88,11 @@ def test_a_moved_import_is_split_off():
     assert codes(text, "0.7.2") == []
 
 
+def test_names_follow_a_module_that_moved():
+    text = tool('return ""', top="from open_webui.apps.webui.internal.db import engine")
+    assert fixed(text) == text.replace(".apps.webui", "")
+
+
 @pytest.mark.parametrize(("required", "safety"), [("0.8.0", "unsafe"), ("0.9.0", "safe")])
 def test_await_is_unsafe_if_the_header_admits_an_older_server(required, safety):
     (finding,) = findings(requiring(required, tool('return Users.get_user_by_id("a").name', top=USERS)))

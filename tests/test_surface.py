@@ -54,6 +54,17 @@ def test_descriptions_are_raw_and_rewritten():
     assert descriptions["inherited"] == "Read from open_webui.configured stations."
 
 
+INHERITED_SETTINGS = """
+    from pydantic import BaseModel
+    from typing_extensions import TypedDict
+    class Inner(TypedDict):
+        a: int
+    class Outer(BaseModel):
+        model_config = {"extra": "allow"}
+        inner: Inner
+"""
+
+
 @pytest.mark.parametrize(
     ("text", "name"),
     [
@@ -62,6 +73,7 @@ def test_descriptions_are_raw_and_rewritten():
         (tool("pass", ", a: list = ITEMS", "ITEMS = []\nITEMS.append(1)"), "run"),
         (tool("pass", ", a: int = N", "N = 1\nN += 1"), "run"),
         (tool("pass", top="from vendor import retry", members="@retry"), "run"),
+        (tool("pass", ", a: Outer", INHERITED_SETTINGS), "run"),
         (tool("pass") + "Tools.run.__doc__ = 'New.'", "run"),
         (tool("pass", top="import vendor", members="client = vendor.Client()"), None),
         (tool("pass", members="def __init__(self):\n    setattr(self, 'a', print)"), None),

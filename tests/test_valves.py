@@ -102,6 +102,13 @@ def test_dict_style_access(before, after):
 
 
 @pytest.mark.parametrize(
+    "field", ['unit: any = "C"', 'unit: Missing = "C"', 'unit: str = "C",', 'unit = "C"']
+)
+def test_malformed_fields(field):
+    assert codes(with_valves(field)) == ["OWU612"]
+
+
+@pytest.mark.parametrize(
     ("extra", "body", "expected"),
     [
         ("self._api = Api(self.valves)", "return self._api.ask()", ["OWU602"]),

@@ -186,7 +186,7 @@ def invalid_requirement(ext: Extension) -> Hits:
         if rejected := [piece.text for piece in pieces if not (piece.is_valid or piece.is_needless)]:
             message = (
                 f"the server splits requirements at commas and pip rejects {listed(rejected)}, "
-                "so the save fails"
+                "so the save fails wherever pip is on"
             )
             fix = plans.rewrite_entry(ext, REQUIREMENTS, [[line]], plans.repaired_requirements(line.value))
             yield Hit(line.span, f"{message}; put one whole requirement between commas", fix)

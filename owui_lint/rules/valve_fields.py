@@ -4,7 +4,7 @@ import ast
 import re
 
 from ..analysis import literals, models
-from ..analysis.annotations import Type, is_postponed, read_type, unresolvable
+from ..analysis.annotations import BUILTIN_FUNCTIONS, Type, is_postponed, read_type, unresolvable
 from ..analysis.calls import at_load
 from ..analysis.extension import Extension
 from ..analysis.models import ModelField
@@ -186,6 +186,12 @@ def malformed_valve(ext: Extension) -> Hits:
                 field.node.annotation,
                 f"{reason}, so {model.role} cannot be built; correct the annotation or import the name",
             )
+        functions = [part.head for part in _type(ext, field).parts() if part.head in BUILTIN_FUNCTIONS]
+        if functions and "arbitrary_types_allowed" not in model.configuration:
+            message = (
+                f"{quoted(str(functions[0]).removeprefix('builtins.'))} is a built-in function, not a type"
+            )
+            yield Hit(field.node.annotation, f"{message}, so the save fails; name a type such as str")
         default = field.node.value
         if (
             isinstance(default, ast.Tuple)

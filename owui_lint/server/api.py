@@ -152,15 +152,18 @@ def new_home(path: str, server: Version) -> tuple[str, bool] | None:
     name = path.rpartition(".")[2]
     if before.path != path and before.path.endswith(f".{name}") and lookup(before.path, server) == before:
         return before.path.rpartition(".")[0], True  # It was only a re-export.
-    homes = [
-        module
+    arrivals = [
+        (module, here.kind)
         for module, row in _table().items()
         if f'"{name}"' in row
         and (here := lookup(f"{module}.{name}", server)).path == f"{module}.{name}"
-        and here.kind not in (MISSING, UNKNOWN, "value", "module")
         and not exists(here.path, previous(removed))
         and exists(here.path, removed)
     ]
+    # A plain value such as `log` is in many modules, so it counts only where its whole module moved.
+    stem = path.split(".")[-2]
+    homes = [module for module, _ in arrivals if module.endswith(f".{stem}")]
+    homes = homes or [module for module, kind in arrivals if kind not in (UNKNOWN, "value", "module")]
     if len(homes) != 1:
         return None
     now = lookup(f"{homes[0]}.{name}", server)

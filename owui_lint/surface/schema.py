@@ -45,7 +45,7 @@ _SCHEMALESS = {
         "requests.Response",
     ),
     *("httpx.Client", "httpx.AsyncClient", "httpx.Response", "aiohttp.ClientSession", "bs4.BeautifulSoup"),
-    *("builtins.Exception", "sqlite3.Connection", "logging.Logger", *BUILTIN_FUNCTIONS),
+    *("builtins.Exception", "builtins.type", "sqlite3.Connection", "logging.Logger", *BUILTIN_FUNCTIONS),
 }
 _BOUNDS = {
     "ge": "minimum",
@@ -281,6 +281,8 @@ class Builder:
         is_model = models.is_model(values, cls) and not cls.node.decorator_list
         if not (is_model or is_typed_dict or (is_dataclass(cls) and not cls.node.bases)):
             raise Unknown(f"{cls.name} has a base class or decorator from outside this file")
+        if not is_model and any(models.configuration(values, outer) for outer in self._open):
+            raise Unknown(f"{cls.name} takes on the settings of the model around it")
         schema = self._configured(cls)
         found = []
         for field in models.fields(values, cls):
