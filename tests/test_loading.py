@@ -167,6 +167,8 @@ def test_code_that_parses_but_does_not_compile(text):
         ("x = f\"{f'{d}'}\"", False),
         ("x = f'{d:>{d + 1}}'", False),
         ('x = f"{d:{d["a"]}}"', True),
+        ('x = f"{d["a"].name}"', True),
+        ("x = f\"{f'{d['a']}'}\"", True),
     ],
 )
 def test_syntax_that_only_312_accepts(statement, is_new):

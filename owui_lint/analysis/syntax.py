@@ -71,7 +71,7 @@ def newer_syntax(ext: Extension) -> Iterator[tuple[ast.AST, str]]:
     for node in sorted(index.all(ast.JoinedStr), key=start_of):
         fields = [part for part in node.values if isinstance(part, ast.FormattedValue)]
         is_simple = all(
-            isinstance(f.value, ast.Name | ast.Attribute) and f.lineno == f.end_lineno for f in fields
+            isinstance(f.value, ast.Name) and not f.format_spec and f.lineno == f.end_lineno for f in fields
         )
         # A format spec or a nested f-string is judged with the string around it.
         if is_simple or any(isinstance(outer, ast.JoinedStr) for _, outer in index.ancestors(node)):
@@ -83,7 +83,7 @@ def newer_syntax(ext: Extension) -> Iterator[tuple[ast.AST, str]]:
 def _new_in_fstring(literal: str, fields: list[ast.FormattedValue], ext: Extension) -> str | None:
     texts = "".join(map(ext.source.segment, fields))
     first = literal.lstrip("fFrRuU")[0]
-    is_mixed = literal[-1] != first or "\n" in literal
+    is_mixed = literal[-1] != first or "\n" in literal or texts.count("{") > len(fields)
     if not any(char in texts for char in ("\\", "\n", "#", first, *("\"'" if is_mixed else ""))):
         return None
     quotes: list[str] = []
