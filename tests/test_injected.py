@@ -156,3 +156,16 @@ def test_content_events_survive_before_native_calling():
         ", __event_emitter__=None",
     )
     assert (codes(text, "0.9.6"), codes(text, "0.10.0")) == ([], ["OWU514"])
+
+
+@pytest.mark.parametrize(("role", "expected"), [("assistant", ["OWU709"]), ("user", []), ("system", [])])
+def test_only_a_reply_has_output(role, expected):
+    text = f"""
+        class Filter:
+            async def outlet(self, body: dict):
+                for message in body["messages"]:
+                    if message["role"] == "{role}":
+                        message["content"] += "!"
+                return body
+    """
+    assert codes(text) == expected

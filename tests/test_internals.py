@@ -6,9 +6,10 @@ import pytest
 from support import codes, findings, fixed, tool
 
 from owui_lint.maintain import api_table
-from owui_lint.server import api, versions
+from owui_lint.server import api, moves, versions
 
 USERS = "from open_webui.models.users import Users"
+MEMORIES = "from open_webui.models.memories import Memories"
 
 
 def requiring(version, text):
@@ -86,6 +87,45 @@ def test_a_moved_import_is_split_off():
     assert fixed(text) == tool('return ""', top=moved)
     assert findings(requiring("0.7.0", text))[0].safety == "unsafe"
     assert codes(text, "0.7.2") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "home"),
+    [
+        ("apps.ollama.main.generate_chat_completion", ("open_webui.routers.ollama", False)),
+        ("apps.ollama.main.get_all_models", ("open_webui.routers.ollama", False)),
+        ("apps.webui.models.users", ("open_webui.models", True)),
+        ("apps.retrieval.vector.connector.VECTOR_DB_CLIENT", ("open_webui.retrieval.vector.factory", True)),
+        ("apps.ollama.main", None),  # not the function `main` that another module gained
+        ("apps.images.main.save_b64_image", None),  # moved, and then removed
+    ],
+)
+def test_where_a_name_went(path, home):
+    assert moves.new_home(f"open_webui.{path}", versions.parse("0.12.4")) == home
+
+
+@pytest.mark.parametrize("server", ["0.5.0", "0.12.4"])
+def test_a_new_home_has_the_name(server):
+    release = versions.parse(server)
+    paths = [f"{module}.{name}" for module in api.modules() for name in api.histories(module) if name]
+    lost = [path for path in paths if ".apps." in path and api.lookup(path, release).kind == api.MISSING]
+    homes = {path: home for path in lost if (home := moves.new_home(path, release))}
+    assert len(homes) > 1000
+    assert all(api.exists(f"{home.module}.{path.split('.')[-1]}", release) for path, home in homes.items())
+
+
+def test_a_suggestion_does_the_same_kind_of_thing():
+    text = tool('await Memories.update_memory_by_id("a")\nreturn ""', top=MEMORIES)
+    (finding,) = findings(text)
+    assert finding.message.endswith("did you mean 'update_memory_by_id_and_user_id'?")
+
+
+def test_calls_are_judged_in_the_new_home():
+    old = "from open_webui.apps.webui.models.users import Users"
+    body = 'Users.get_user_by_id("a")\nreturn Users.nothing()'
+    assert codes(tool(body, top=old)) == ["OWU801", *codes(tool(body, top=USERS))]
+    assert codes(tool(body, top=USERS)) == ["OWU802", "OWU801"]
+    assert codes(tool(body, top=f"try:\n    {old}\nexcept ImportError:\n    Users = None")) == []
 
 
 def test_names_follow_a_module_that_moved():

@@ -238,3 +238,29 @@ def test_arguments_arrive_as_json():
                 names = [place.name for place in places]  # OWU312
                 return f"{first}{names}{built.name}" + unit.value  # OWU312
     ''')
+
+
+@pytest.mark.parametrize(
+    ("renaming", "expected"),
+    [
+        ("pass", ["OWU203", "OWU204"]),
+        ("wrapper.__name__ = method.__name__", []),
+        ('setattr(wrapper, "__name__", method.__name__)', []),
+        ("functools.update_wrapper(wrapper, method)", []),
+        ("functools.wraps(method)(wrapper)", []),
+    ],
+)
+def test_a_function_that_is_renamed_is_found_again(renaming, expected):
+    top = f"""
+        import functools
+
+        def logged(method):
+            async def wrapper(self):
+                return await method(self)
+            {renaming}
+            return wrapper
+
+        async def read(self):
+            return ""
+    """
+    assert codes(tool('return ""', top=top, members="read = logged(read)\n@logged")) == expected

@@ -77,6 +77,8 @@ def _nature(ext: Extension, name: str, node: ast.AST) -> Attribute:
         return Attribute(name, node, DATA)
     if assigned and _is_data(values, assigned):
         return Attribute(name, node, DATA)
+    if ext.renames_functions:
+        return Attribute(name, node, UNKNOWN)
     match value := values.of(assigned):
         case ast.Lambda():
             return Attribute(name, node, FUNCTION, "<lambda>")

@@ -50,14 +50,10 @@ def _effect(ext: Extension, decorator: Function, node: ast.expr, method: Functio
         return Decoration() if len(decorator.bindings[wrapped]) == 1 else None
     options = [option for result in results if result for option in ext.values.options(result)]
     wrappers = [option for option in options if isinstance(option, Function) and option.parent is decorator]
-    if (
-        not wrappers
-        or len(wrappers) < len(options)
-        or "update_wrapper" in map(last_name, decorator.all(ast.Call))
-    ):
+    if not wrappers or len(wrappers) < len(options):
         return None
     copied = {tuple(ext.values.path(item) for item in wrapper.node.decorator_list) for wrapper in wrappers}
-    if copied not in ({()}, {("functools.wraps()",)}):
+    if copied not in ({()}, {("functools.wraps()",)}) or (copied == {()} and ext.renames_functions):
         return None
     wrapper = wrappers[0]
     passes_on = any(

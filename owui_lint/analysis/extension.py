@@ -10,7 +10,7 @@ from ..server.versions import Version
 from .header import Header
 from .imports import Import, read_import
 from .index import Index
-from .scopes import Class, Function
+from .scopes import Class, Function, text_of
 from .source import Source
 from .values import Instance, Values, agreed
 
@@ -61,6 +61,17 @@ class Extension:
         owners = [call.args[0] for call in calls if call.args]
         owners += [node.value for node in self.index.attributes.get("__dict__", ())]
         return [node for node in owners if self.is_self(node) or self.values.of(node) is self.cls]
+
+    @cached_property
+    def renames_functions(self) -> bool:
+        """Whether a function may have another `__name__` than the one that it is defined with."""
+        index = self.index
+        return bool(
+            index.stores("__name__")
+            or index.calls("update_wrapper")
+            or any(index.call_of(call) for call in index.calls("wraps"))
+            or any(text_of(part) == "__name__" for call in index.calls("setattr") for part in call.args)
+        )
 
     def is_self(self, node: ast.expr) -> bool:
         return self.values.of(node) == Instance(self.cls)

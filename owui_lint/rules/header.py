@@ -49,7 +49,7 @@ def hidden_header(ext: Extension) -> Hits:
     if requirements := header.manifest.get(REQUIREMENTS):
         loss = f"its requirements ({quoted(requirements)}) are never installed"
     else:
-        loss = f"loses {listed(line.key for line in header.lines if line.key)}"
+        loss = f"loses {listed(header.manifest or sorted(header.keys))}"
     start = ext.source.span(header.statement).start
     message = (
         f'line 1 is not exactly """, so the server ignores the header and {loss}; '

@@ -400,7 +400,7 @@ def outlet_edits_content_only(ext: Extension) -> Hits:
         for scope in called_from(ext, [outlet])
         for node in scope.all(ast.Subscript)
         if isinstance(node.ctx, ast.Store) and text_of(node.slice) == "content"
-        if ext.values.path(node.value) == f"{PAYLOAD}[messages][]" and not _is_for_user(ext, node)
+        if ext.values.path(node.value) == f"{PAYLOAD}[messages][]" and not _is_for_other_role(ext, node)
     ]
     if edits and returns_edit:
         message = (
@@ -409,7 +409,7 @@ def outlet_edits_content_only(ext: Extension) -> Hits:
         yield Hit(min(edits, key=start_of), f"{message}; edit the text in 'output' too")
 
 
-def _is_for_user(ext: Extension, node: ast.AST) -> bool:
-    """A user's message has no `output`."""
+def _is_for_other_role(ext: Extension, node: ast.AST) -> bool:
+    """Only a reply has `output`."""
     tests = " ".join(map(ext.source.segment, flow.conditions(ext.index, node)))
-    return "user" in tests and "assistant" not in tests
+    return ("user" in tests or "system" in tests) and "assistant" not in tests

@@ -9,7 +9,7 @@ from ..analysis.imports import Import
 from ..analysis.internals import Use, is_adaptive, is_optional_import, server_imports, server_uses
 from ..analysis.scopes import last_name, unpacks
 from ..analysis.source import start_of
-from ..server import api, frontmatter, loader, versions
+from ..server import api, frontmatter, loader, moves, versions
 from ..server.versions import Version, show
 from .base import ERROR, WARNING, Hit, Hits, listed, nearest, quoted, rule
 from .outcomes import failure
@@ -25,8 +25,8 @@ def _short(path: str) -> str:
 
 def _history(path: str, server: Version) -> str:
     if removed := api.since(path, server):
-        home = api.new_home(path, server)
-        return f"was removed in {show(removed)}" + (f" and is now in {home[0]}" if home else "")
+        home = moves.new_home(path, server)
+        return f"was removed in {show(removed)}" + (f" and is now in {home.module}" if home else "")
     added = api.arrival(path, server)
     return f"arrives only in {show(added)}" if added else f"does not exist in {show(server)}"
 
@@ -40,12 +40,29 @@ def _missing_imports(ext: Extension) -> list[Import]:
     return [i for i in server_imports(ext) if api.lookup(_asked_for(i), ext.server).kind == api.MISSING]
 
 
+@cached
+def _uses(ext: Extension) -> list[Use]:
+    """A name that moved is judged in its new home, so that mending the import uncovers nothing."""
+    moved = {
+        f"{i.path}.": f"{home.module}.{i.path.rpartition('.')[2]}."
+        for i in _missing_imports(ext)
+        if (home := moves.new_home(i.path, ext.server)) and not is_optional_import(ext, i)
+    }
+
+    def follow(use: Use) -> Use:
+        old = next((prefix for prefix in moved if f"{use.path}.".startswith(prefix)), None)
+        return use._replace(path=f"{use.path}.".replace(old, moved[old], 1)[:-1]) if old else use
+
+    return [*map(follow, server_uses(ext))]
+
+
 @rule("OWU801", ERROR)
 def missing_internal(ext: Extension) -> Hits:
     '''The target release lacks a module, name or method that the file uses.
 
     The server's own code is no stable interface. The message names the release that removed it, and where
-    it went. Code under `try`/`except ImportError`, `hasattr` or a version check is not reported.
+    it went. The other rules judge a name that moved as it is there. Code under `try`/`except ImportError`,
+    `hasattr` or a version check is not reported.
 
     Fix: imports a name from its new module. Safe if it is unchanged there and the header does not admit a
     server from before the move; otherwise unsafe.
@@ -67,7 +84,7 @@ def missing_internal(ext: Extension) -> Hits:
         if is_rewritten and written.partition(".")[0] not in loader.REWRITTEN_PACKAGES:
             continue  # OWU003
         has_module = api.exists(imported.module, ext.server)
-        home = api.new_home(path, ext.server)
+        home = moves.new_home(path, ext.server)
         if is_optional_import(ext, imported) or (statement in modules_reported and not home):
             continue
         if not has_module and not home:
@@ -89,7 +106,7 @@ def missing_internal(ext: Extension) -> Hits:
         )
     missing_at_import = tuple(f"{imported.bound_path}." for imported in _missing_imports(ext))
     reported = set()
-    for use in sorted(server_uses(ext), key=lambda use: start_of(use.node)):
+    for use in sorted(_uses(ext), key=lambda use: start_of(use.node)):
         symbol = api.lookup(use.path, ext.server)
         if (
             symbol.kind != api.MISSING
@@ -116,12 +133,15 @@ def _similar(ext: Extension, use: Use) -> str:
     symbol = api.lookup(owner, ext.server)
     module = symbol.path if symbol.kind == "module" else symbol.path.rpartition(".")[0]
     names = {key.rpartition(".")[2] for key in api.histories(module)}
-    meant = nearest(name, [n for n in names if n and api.exists(f"{owner}.{n}", ext.server)], 0.8)
+    # However alike they look, `delete_memory_by_id` is no stand-in for `update_memory_by_id`.
+    verb = name.partition("_")[0]
+    alike = [n for n in names if n and ("_" not in name or n.startswith(f"{verb}_"))]
+    meant = nearest(name, [n for n in alike if api.exists(f"{owner}.{n}", ext.server)], 0.7)
     return f"did you mean '{meant}'?" if meant else "use what this release offers"
 
 
 def _calls(ext: Extension, kind: str) -> Iterator[tuple[Use, ast.Call, api.Symbol]]:
-    for use in server_uses(ext):
+    for use in _uses(ext):
         if use.call and (symbol := api.lookup(use.path, ext.server)).kind == kind:
             yield use, use.call, symbol
 

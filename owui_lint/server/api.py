@@ -48,6 +48,11 @@ def modules() -> list[str]:
     return list(_table())
 
 
+def modules_naming(name: str) -> list[str]:
+    """The modules that may have had a name, found without decoding their rows."""
+    return [module for module, row in _table().items() if f'"{name}"' in row]
+
+
 @cache
 def histories(module: str) -> dict[str, History]:
     names: dict[str, History] = json.loads(_table().get(module, "{}"))
@@ -140,31 +145,3 @@ def previous(release: Version) -> Version:
 def arrival(path: str, server: Version) -> Version | None:
     """The first release after `server` that has the path."""
     return next((release for release in RELEASES if release > server and exists(path, release)), None)
-
-
-@cache
-def new_home(path: str, server: Version) -> tuple[str, bool] | None:
-    """The module that now defines a name which `path` has lost, and whether it is surely the same thing."""
-    removed = since(path, server)
-    if not removed:
-        return None
-    before = _resolve(path, previous(removed))
-    name = path.rpartition(".")[2]
-    if before.path != path and before.path.endswith(f".{name}") and lookup(before.path, server) == before:
-        return before.path.rpartition(".")[0], True  # It was only a re-export.
-    arrivals = [
-        (module, here.kind)
-        for module, row in _table().items()
-        if f'"{name}"' in row
-        and (here := lookup(f"{module}.{name}", server)).path == f"{module}.{name}"
-        and not exists(here.path, previous(removed))
-        and exists(here.path, removed)
-    ]
-    # A plain value such as `log` is in many modules, so it counts only where its whole module moved.
-    stem = path.split(".")[-2]
-    homes = [module for module, _ in arrivals if module.endswith(f".{stem}")]
-    homes = homes or [module for module, kind in arrivals if kind not in (UNKNOWN, "value", "module")]
-    if len(homes) != 1:
-        return None
-    now = lookup(f"{homes[0]}.{name}", server)
-    return homes[0], now.kind == before.kind and (now.kind == "instance" or now.detail == before.detail)

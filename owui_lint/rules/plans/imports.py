@@ -4,7 +4,7 @@ import ast
 
 from ...analysis.extension import Extension
 from ...analysis.imports import Import
-from ...server import api, frontmatter, versions
+from ...server import api, frontmatter, moves, versions
 from .steps import MOVE_IMPORT, Fix, Step, Withheld, plan
 
 
@@ -26,7 +26,7 @@ def breaks_older(ext: Extension, changed_in: versions.Version | None) -> str:
 @plan
 def move_import(ext: Extension, imported: Import) -> Fix:
     statement, name = imported.statement, imported.alias.name
-    home = api.new_home(imported.path, ext.server) if isinstance(statement, ast.ImportFrom) else None
+    home = moves.new_home(imported.path, ext.server) if isinstance(statement, ast.ImportFrom) else None
     if not home:
         raise Withheld("the name has no single new home")
     if not ext.source.starts_line(statement) and len(statement.names) > 1:
