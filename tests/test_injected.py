@@ -158,14 +158,15 @@ def test_content_events_survive_before_native_calling():
     assert (codes(text, "0.9.6"), codes(text, "0.10.0")) == ([], ["OWU514"])
 
 
-@pytest.mark.parametrize(("role", "expected"), [("assistant", ["OWU709"]), ("user", []), ("system", [])])
-def test_only_a_reply_has_output(role, expected):
-    text = f"""
-        class Filter:
-            async def outlet(self, body: dict):
-                for message in body["messages"]:
-                    if message["role"] == "{role}":
-                        message["content"] += "!"
-                return body
-    """
-    assert codes(text) == expected
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("return self._name(__user__)", ["OWU503"]),
+        ("return self._name(person=__user__)", ["OWU503"]),
+        ("return self._name(__user__) + self._name(self._other)", []),
+        ('return "" if isinstance(__user__, dict) else self._name(__user__)', []),
+    ],
+)
+def test_the_user_is_followed_into_a_helper(body, expected):
+    helper = "def _name(self, person):\n    return person.name"
+    assert codes(tool(body, ", __user__=None", members=helper)) == expected

@@ -183,6 +183,8 @@ def test_a_moved_call_keeps_its_layout_and_comments():
         ('for attempt in range(3):\n    if attempt == 2:\n        return "a"', []),
         ('if self._a == 1:\n    return "a"\nelif self._a == 2:\n    return "b"', []),
         ('with self._a:\n    return "a"', []),
+        ('if self._a.status_code == 200:\n    return "a"\nself._a.raise_for_status()', []),
+        ("self._a.raise_for_status()", ["OWU406"]),
         ('found = {"a": [{1, 2}]}\nreturn found', ["OWU408"]),
         ('found = {"a": {1, 2}}\nfound["a"] = [1]\nreturn found', []),
         ('return {"a": (1, 2), "b": str({1})}', []),

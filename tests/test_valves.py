@@ -205,3 +205,23 @@ def test_request_is_a_hook_from_0112():
         "url):\n        pass\n"
     )
     assert (codes(text, "0.11.1"), codes(text, "0.11.2")) == ([], ["OWU702"])
+
+
+@pytest.mark.parametrize(("role", "expected"), [("assistant", ["OWU709"]), ("user", []), ("system", [])])
+def test_only_a_reply_has_output(role, expected):
+    text = f"""
+        class Filter:
+            async def outlet(self, body: dict):
+                for message in body["messages"]:
+                    if message["role"] == "{role}":
+                        message["content"] += "!"
+                return body
+    """
+    assert codes(text) == expected
+
+
+@pytest.mark.parametrize("result", ['"Refused."', 'f"No {body}"', 'body["messages"]', "body, True"])
+def test_an_inlet_must_return_a_dict(result):
+    template = "class Filter:\n    def inlet(self, body):\n        return {}\n"
+    assert codes(template.format(result)) == ["OWU703"]
+    assert codes(template.format('{**body, "a": 1}')) == []

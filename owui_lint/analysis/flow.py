@@ -13,6 +13,7 @@ from .values import PAYLOAD, Values
 BROAD = ("Exception", "BaseException")
 IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", *BROAD)
 _TYPE_TESTS = ("isinstance", "hasattr", "callable", "type")
+_STATUS = ("status", "status_code", "ok", "is_success")
 
 
 def falls_off(values: Values, function: Function) -> bool:
@@ -65,9 +66,12 @@ def _never_returns(values: Values, call: ast.Call) -> bool:
     callee = values.of(call.func)
     if isinstance(callee, Function):
         return not callee.all(ast.Return) and isinstance(callee.node.body[-1], ast.Raise)
-    return callee in ("sys.exit", "os._exit") or (
-        last_name(call) == "raise_for_status"
-        and (isinstance(values.index.parents[values.index.statement(call)], ast.If))
+    if last_name(call) != "raise_for_status":
+        return callee in ("sys.exit", "os._exit")
+    # It raises where a test has already dealt with the good responses.
+    tested = {word for test in conditions(values.index, call) for word in words_in(test)}
+    return not tested.isdisjoint(_STATUS) or isinstance(
+        values.index.parents[values.index.statement(call)], ast.If
     )
 
 

@@ -107,9 +107,9 @@ def hook_signature(ext: Extension) -> Hits:
 def filter_result(ext: Extension) -> Hits:
     """A filter hook does not hand the payload back.
 
-    Its result replaces the payload. `None` or a generator from `inlet` or `request` fails every chat. `None`
-    from `outlet` discards the edits, and from `stream` drops the chunk, which is reported only if every
-    chunk is dropped.
+    Its result replaces the payload. `None`, text, a list or a generator from `inlet` or `request` fails the
+    chat. `None` from `outlet` discards the edits, and from `stream` drops the chunk, which is reported only
+    if every chunk is dropped.
 
     Fix: adds `return body`. Safe; unsafe in `stream`, and for an explicit `return None` before the model is
     called.
@@ -148,6 +148,19 @@ def filter_result(ext: Extension) -> Hits:
                 f"{message}; return '{payload}'",
                 return_payload(ext, hook, payload, empty, at_end),
             )
+        elif name not in effects and (
+            wrong := [value for _, value in flow.results(hook) if value and _is_no_payload(ext, value)]
+        ):
+            message = f"this result of {name} is not a dict, yet replaces the payload, so {effect}"
+            yield Hit(wrong[0], f"{message}; return '{payload}', or raise to refuse the request")
+
+
+def _is_no_payload(ext: Extension, result: ast.expr) -> bool:
+    return (
+        isinstance(result, ast.JoinedStr | ast.List | ast.ListComp | ast.Tuple)
+        or text_of(result) is not None
+        or ext.values.path(result) == f"{PAYLOAD}[messages]"
+    )
 
 
 @rule("OWU704", ERROR, "Pipe")

@@ -150,9 +150,7 @@ def user_as_object(ext: Extension) -> Hits:
     '''
     index, reported = ext.index, set()
     for name in (hooks.USER, "__metadata__", "__model__"):
-        aliases = {
-            last_name(t) for use in index.reads(name) for t in getattr(index.parents[use], "targets", ())
-        }
+        aliases = {alias for use in index.reads(name) for alias in _receivers(ext, use)}
         for use in sorted((use for alias in {name, *aliases} for use in index.reads(alias)), key=start_of):
             access = index.parents[use]
             if (
@@ -172,6 +170,18 @@ def user_as_object(ext: Extension) -> Hits:
                     f"{name} is a dict, so '.{access.attr}' raises AttributeError; "
                     f"write {use.id}['{access.attr}']",
                 )
+
+
+def _receivers(ext: Extension, use: ast.Name) -> list[str]:
+    """The variables to which a value is assigned, or the parameters of the helper that it is passed to."""
+    parent = ext.index.parents[use]
+    call = ext.index.parents[parent] if isinstance(parent, ast.keyword) else parent
+    if isinstance(call, ast.Call) and isinstance(helper := ext.values.of(call.func), Function):
+        names = [
+            p.name for p in helper.call_parameters if p.name != use.id and helper.argument(call, p) is use
+        ]
+        return names if names and not flow.is_type_checked(ext.values, use) else []
+    return [last_name(target) for target in getattr(parent, "targets", ())]
 
 
 @rule("OWU504", ERROR)

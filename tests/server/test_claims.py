@@ -109,6 +109,15 @@ def test_a_filter(server):
     assert server.chat()[1][0]["temperature"] == 0
 
 
+@pytest.mark.parametrize("hook", ["inlet", "request"])
+@pytest.mark.parametrize("result", ['"Refused."', 'body["messages"]', "body, True"])
+def test_a_filter_that_returns_no_dict(server, hook, result):
+    text = f'"""\ntitle: A\n"""\nclass Filter:\n    def {hook}(self, body):\n        return {result}\n'
+    assert codes(text) == ["OWU703"]
+    server.enable(text, everywhere=True)
+    assert server.chat()[0].get("error")
+
+
 def test_an_action(server):
     rule, (reply, _) = RULES["OWU706"], server.chat()
     body = {"model": "mock", "chat_id": reply["chat_id"], "id": reply["id"], "session_id": "tests"}
