@@ -155,11 +155,20 @@ def test_a_fixed_tool_lets_other_coroutines_run(monkeypatch):
         ("import requests", 'return list(requests.get("u", stream=True).iter_lines())'),
         ("import requests", 'return sum(requests.get(u).ok for u in "ab")'),
         ("import sqlite3", 'return sqlite3.connect("db").execute("select 1").fetchall()'),
+        ("import time, threading\nGATE = threading.RLock()", 'with GATE:\n    time.sleep(1)\nreturn ""'),
+        ("import time", 'with self._cache_lock:\n    time.sleep(1)\nreturn ""'),
+        ("import time", 'self._lock.acquire()\ntime.sleep(1)\nreturn self._lock.release() or ""'),
         ("import requests\nasyncio = None", 'return requests.get("u").text'),
     ],
 )
 def test_calls_that_cannot_be_moved(top, body):
     assert [(finding.code, finding.safety) for finding in findings(tool(body, top=top))] == [("OWU402", None)]
+
+
+@pytest.mark.parametrize("opening", ["async with self._lock:", "with self._clock:", "with self._block():"])
+def test_only_a_thread_lock_withholds_the_fix(opening):
+    text = tool(f'{opening}\n    time.sleep(1)\nreturn ""', top="import time")
+    assert "await asyncio.sleep(1)" in fixed(text, unsafe=True)
 
 
 def test_a_moved_call_keeps_its_layout_and_comments():

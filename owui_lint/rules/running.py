@@ -52,7 +52,8 @@ def blocking_call(ext: Extension) -> Hits:
     executor is fine. Reported once for each function.
 
     Fix: `await asyncio.to_thread(...)` or `await asyncio.sleep(...)`. A sync helper is moved where it is
-    called. Unsafe, as it lets calls interleave. No fix for generators, streamed replies and sqlite3.
+    called. Unsafe, as it lets calls interleave. No fix for generators, streamed replies and sqlite3, or
+    while a thread lock is held.
 
     Example:
     +   import asyncio

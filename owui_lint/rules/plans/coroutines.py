@@ -5,6 +5,7 @@ import ast
 from ...analysis import blocking
 from ...analysis.calls import calls_from, calls_to, entry_points, on_loop
 from ...analysis.extension import Extension, cached
+from ...analysis.locks import holds_thread_lock
 from ...analysis.scopes import Function, Scope, keyword
 from ...analysis.tools import helpers
 from .layout import ensure_import, exact_span, signature_span
@@ -62,6 +63,10 @@ class _Change:
         index = self.ext.index
         if any(isinstance(parent, ast.GeneratorExp) for _, parent in index.ancestors(call)):
             raise Withheld(f"the call on line {call.lineno} is inside a generator expression")
+        if holds_thread_lock(self.ext, call):
+            raise Withheld(
+                f"line {call.lineno} holds a thread lock, and waiting there can deadlock the server"
+            )
         self.make_async(index.scope_of(call), depth + 1)
         parent = index.parents[call]
         binds_tighter = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await) and parent.value is call
