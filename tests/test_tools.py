@@ -264,3 +264,21 @@ def test_a_function_that_is_renamed_is_found_again(renaming, expected):
             return ""
     """
     assert codes(tool('return ""', top=top, members="read = logged(read)\n@logged")) == expected
+
+
+def test_a_numpy_entry_for_two_parameters():
+    docstring = """
+        Move.
+
+        Parameters
+        ----------
+        x, y : int
+            In metres.
+        name : str
+            Of the piece.
+    """
+    text = documented(docstring, "x: int, y: int, name: str")
+    assert codes(text) == ["OWU301"]
+    (spec,) = surface(fixed(text))["tools"]
+    described = {name: schema["description"] for name, schema in spec["parameters"]["properties"].items()}
+    assert described == {"x": "In metres.", "y": "In metres.", "name": "Of the piece."}

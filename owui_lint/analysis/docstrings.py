@@ -16,7 +16,7 @@ _HEADING = re.compile(
 )
 _RULE = re.compile(r"[-=]{3,}")
 _GOOGLE = re.compile(r"(?:[-*•] )?[`*]*(\w+)[`*]* ?(?:\((.*?)\))? ?(?:[:：]| [-–—]+ )\s*(.*)")
-_NUMPY = re.compile(r"\**(\w+)(?: ?: ?(.*))?")
+_NUMPY = re.compile(r"\**(\w+(?:, ?\w+)*)(?: ?: ?(.*))?")
 _FIELD = re.compile(r":(?:param|arg|key|return|r?type|raises?|yield|[a-z]+(?: [\w.]+)?:(?!`))")
 _PARAM_FIELD = re.compile(r":(?:parameters?|params?|arguments?|args?|keyword|key)\b[ \t:]*(.*)")
 _NAME_AND_TEXT = re.compile(r"[`*]*(\w+)[`*]* ?(?:\((.*?)\)|\[(.*?)\])?\s*(?:[:：]|[-–—]+\s|\s|$)\s*(.*)")
@@ -106,7 +106,13 @@ class Docstring:
                 entries[-1] = entries[-1]._replace(text=f"{entries[-1].text} {line}".strip(), stop=number + 1)
             else:
                 has_other_text, is_open = True, False
-        return Section(style, first, body, entries, has_other_text)
+        return Section(style, first, body, [one for e in entries for one in self._split(e)], has_other_text)
+
+    def _split(self, entry: Entry) -> list[Entry]:
+        """NumPy's `x, y : int` gives one text to several parameters."""
+        names = re.split(", ?", entry.name)
+        is_shared = all(name in self.names and not name.startswith("_") for name in names)
+        return [entry._replace(name=name) for name in names] if is_shared else [entry]
 
     @cached_property
     def inline_fields(self) -> list[int]:

@@ -87,8 +87,9 @@ def convert_sections(ext: Extension, tool: Tool) -> Fix:
     written: dict[str, str] = {}
     for section in draft.doc.sections:
         moved = 0
+        kept = {entry.first for entry in section.entries if not _can_describe(tool, entry.name)}
         for entry in section.entries:
-            if entry.text and _can_describe(tool, entry.name) and entry.name not in written:
+            if entry.text and entry.first not in kept and entry.name not in written:
                 written[entry.name] = draft.param(entry)
                 draft.drop(entry.first, entry.stop)
                 moved += 1
