@@ -89,6 +89,7 @@ def lint(
     server: Version = NEWEST,
     opted_in: Callable[[str], bool] = lambda code: False,
     tree: ast.Module | None = None,
+    with_fixes: bool = True,
 ) -> list[Finding] | None:
     """The findings in source order, before selection and `# noqa`. None if the file is not an extension."""
     if not candidates.may_be_extension(source.text):
@@ -101,6 +102,8 @@ def lint(
         return [_syntax_finding(source, error)] if candidates.reads_like_extension(source.text) else None
     rules = [rule for rule in RULES.values() if not rule.is_opt_in or opted_in(rule.code)]
     with analysed(source, tree, server) as extensions:
+        for extension in extensions:
+            extension.plans_fixes = with_fixes
         # A file for the Pipelines server counts only if a rule for it is switched on.
         is_ours = any(extension.kind in rule.kinds for extension in extensions for rule in rules)
         found = {

@@ -45,7 +45,9 @@ class Plugin:
 
         source = Source(BOM + text if self._has_bom() else text)
         try:
-            findings = lint(source, target(self.options), partial(opted_in, self.options), self.tree)
+            findings = lint(
+                source, target(self.options), partial(opted_in, self.options), self.tree, with_fixes=False
+            )
         except Unreadable as error:
             yield 1, 0, f"{SYNTAX_ERROR} {error}", Plugin
             return

@@ -155,6 +155,14 @@ CASES = {
             async def pipe(self, body):
                 return ""
     """,
+    "a stub that takes its hook from an installed package": '''
+        """
+        title: Stub
+        """
+        from clock import Pipe as Base
+        class Pipe(Base):
+            id = "clock"
+    ''',
     "code that only runs as a script": """
         import asyncio
         class Pipe:

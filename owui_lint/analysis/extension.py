@@ -29,6 +29,7 @@ class Extension:
         # An entry class's name; "Pipeline"; or "" where the server would find no entry class.
         self.kind = kind
         self.server = server
+        self.plans_fixes = True
         self.cache: dict[object, Any] = {}
 
     def release(self) -> None:

@@ -7,7 +7,7 @@ from ..server import hooks, loader
 from ..server.versions import Version
 from .extension import Extension
 from .header import Header, find_header
-from .imports import read_import
+from .imports import is_standard, read_import
 from .index import Index
 from .scopes import Class, Function
 from .source import Source, start_of
@@ -56,7 +56,13 @@ def shows_purpose(values: Values, cls: Class, kind: str) -> bool:
 
 def _is_data_model(values: Values, kind: str) -> bool:
     has_hook = any(values.class_member(values.entry, hook) for hook in hooks.of_class(kind))
-    return kind != "Tools" and not has_hook and bool(values.foreign_bases(values.entry))
+    bases = values.foreign_bases(values.entry)
+    # A stub that subclasses the `Pipe` of an installed package gets its hook from there.
+    is_stub = any(
+        isinstance(base, str) and base.endswith(f".{kind}") and not is_standard(base.partition(".")[0])
+        for base in bases
+    )
+    return kind != "Tools" and not has_hook and bool(bases) and not is_stub
 
 
 def _has_other_purpose(values: Values, cls: Class) -> bool:

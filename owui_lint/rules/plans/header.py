@@ -84,8 +84,7 @@ def rewrite_entry(ext: Extension, key: str, runs: list[list[Line]], value: str |
     return _judged(ext, f"Write '{key}' as the server reads it", steps, {key: value})
 
 
-@plan
-def drop_requirements(ext: Extension, line: Line, kept: list[str]) -> Fix:
+def drop_requirements(ext: Extension, line: Line, kept: list[str]) -> Fix | None:
     if kept:
         return rewrite_entry(ext, REQUIREMENTS, [[line]], ", ".join(kept))
     return Fix("Remove the requirements line", [Step(REPLACE, Span(line.span.start - 1, line.span.end))])

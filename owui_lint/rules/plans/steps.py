@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import NamedTuple, ParamSpec
+from typing import Concatenate, NamedTuple, ParamSpec
 
+from ...analysis.extension import Extension
 from ...analysis.source import Span
 
 SAFE = "safe"
@@ -49,11 +50,11 @@ class Withheld(Exception):
     """Raised inside a plan, with the reason why this finding has no fix."""
 
 
-def plan(make: Callable[P, Fix]) -> Callable[P, Fix]:
+def plan(make: Callable[Concatenate[Extension, P], Fix]) -> Callable[Concatenate[Extension, P], Fix | None]:
     @wraps(make)
-    def attempt(*args: P.args, **kwargs: P.kwargs) -> Fix:
+    def attempt(ext: Extension, /, *args: P.args, **kwargs: P.kwargs) -> Fix | None:
         try:
-            return make(*args, **kwargs)
+            return make(ext, *args, **kwargs) if ext.plans_fixes else None
         except Withheld as reason:
             return Fix("", (), str(reason))
 
