@@ -170,3 +170,14 @@ def test_content_events_survive_before_native_calling():
 def test_the_user_is_followed_into_a_helper(body, expected):
     helper = "def _name(self, person):\n    return person.name"
     assert codes(tool(body, ", __user__=None", members=helper)) == expected
+
+
+@pytest.mark.parametrize(("guard", "expected"), [("self._userlock", []), ("GATE", ["OWU505"])])
+def test_a_lock_protects_shared_state_and_a_semaphore_does_not(guard, expected):
+    body = f"""
+        async with {guard}:
+            self._user = __user__
+            await asyncio.sleep(0)
+            return self._user["name"]
+    """
+    assert codes(tool(body, ", __user__=None", top="import asyncio\nGATE = asyncio.Semaphore(5)")) == expected

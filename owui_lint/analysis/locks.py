@@ -1,8 +1,7 @@
-"""Which locks are held where a node runs."""
+"""Whether a thread lock is held where a node runs."""
 
 import ast
 import re
-from collections.abc import Iterator
 
 from .extension import Extension, cached
 from .scopes import Scope, last_name
@@ -16,20 +15,11 @@ def _is_lock(ext: Extension, node: ast.expr) -> bool:
     return bool(_LOCK.search(f"{ext.values.path(node)} {last_name(named)}"))
 
 
-def _entered(ext: Extension, node: ast.AST, kind: type[ast.With | ast.AsyncWith]) -> Iterator[ast.expr]:
-    for _, parent in ext.index.ancestors(node):
-        if isinstance(parent, kind):
-            yield from (item.context_expr for item in parent.items)
-
-
-def holds_async_lock(ext: Extension, node: ast.AST) -> bool:
-    return any(_is_lock(ext, held) for held in _entered(ext, node, ast.AsyncWith))
-
-
 def holds_thread_lock(ext: Extension, node: ast.AST) -> bool:
     """If the node awaited, a second call could wait for the same lock, and stop the event loop for good."""
+    blocks = [parent for _, parent in ext.index.ancestors(node) if isinstance(parent, ast.With)]
     return ext.index.scope_of(node) in _acquiring(ext) or any(
-        _is_lock(ext, held) for held in _entered(ext, node, ast.With)
+        _is_lock(ext, item.context_expr) for block in blocks for item in block.items
     )
 
 

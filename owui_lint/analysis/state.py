@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ..server import hooks
 from .calls import calls_from, calls_to, in_use, spread
 from .extension import Extension, cached
-from .locks import holds_async_lock
 from .scopes import Function, Scope, last_name
 from .source import end_of, start_of
 from .values import Instance
@@ -39,7 +38,7 @@ def leaks(ext: Extension) -> Iterator[Leak]:
         filled = [
             (store, origin) for store in slot.stores if (origin := _origin(ext, ext.index.assigned(store), 0))
         ]
-        filled = [pair for pair in filled if not holds_async_lock(ext, pair[0])]
+        filled = [pair for pair in filled if not _is_locked(ext, pair[0])]
         if filled and slot.reads and (found := _Trace(ext, slot).run()):
             store, origin = min(filled, key=lambda pair: start_of(pair[0]))
             yield Leak(store, origin, *found)
@@ -65,6 +64,11 @@ def _slots(ext: Extension) -> Iterator[_Slot]:
         stores = [node for node in bindings if isinstance(node, ast.Name) and index.scope_of(node) in running]
         if stores:
             yield slot(stores, index.uses(name, index.module))
+
+
+def _is_locked(ext: Extension, store: ast.AST) -> bool:
+    blocks = [parent for _, parent in ext.index.ancestors(store) if isinstance(parent, ast.AsyncWith)]
+    return any("lock" in last_name(item.context_expr).lower() for block in blocks for item in block.items)
 
 
 def _origin(ext: Extension, node: ast.expr | None, depth: int) -> str | None:
