@@ -103,3 +103,18 @@ def test_listing_marks_what_has_no_description():
         "    - a: Numbers.",
         "    - b: (no description)",
     ]
+
+
+def test_a_wrapper_that_is_updated_again_is_unknown():
+    top = """
+        import functools
+
+        def logged(method):
+            @functools.wraps(method)
+            async def wrapper(self):
+                return await method(self)
+            functools.update_wrapper(wrapper, print, assigned=["__doc__"])
+            return wrapper
+    """
+    unknown = surface(tool('return ""', top=top, members="@logged"))["unknown"]
+    assert [entry["tool"] for entry in unknown] == ["run"]

@@ -50,7 +50,11 @@ def _effect(ext: Extension, decorator: Function, node: ast.expr, method: Functio
         return Decoration() if len(decorator.bindings[wrapped]) == 1 else None
     options = [option for result in results if result for option in ext.values.options(result)]
     wrappers = [option for option in options if isinstance(option, Function) and option.parent is decorator]
-    if not wrappers or len(wrappers) < len(options):
+    if (
+        not wrappers
+        or len(wrappers) < len(options)
+        or "update_wrapper" in map(last_name, decorator.all(ast.Call))
+    ):
         return None
     copied = {tuple(ext.values.path(item) for item in wrapper.node.decorator_list) for wrapper in wrappers}
     if copied not in ({()}, {("functools.wraps()",)}) or (copied == {()} and ext.renames_functions):
