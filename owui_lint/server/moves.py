@@ -62,15 +62,20 @@ def _next_home(path: str, before: api.Symbol, removed: Version) -> str | None:
 @cache
 def _successor(module: str, removed: Version) -> str | None:
     """The new module that took over most of the names of one that is gone."""
-    last = api.previous(removed)
     if api.exists(module, removed):
         return None
-    old = _names(module, last)
-    newcomers = {other: _names(other, removed) for other in api.modules() if not api.exists(other, last)}
+    old, newcomers = _names(module, api.previous(removed)), _newcomers(removed)
     heirs = [other for other, names in newcomers.items() if 2 * len(old & names) > len(old)]
     return max(
         heirs, key=lambda other: len(old & newcomers[other]) / len(old | newcomers[other]), default=None
     )
+
+
+@cache
+def _newcomers(release: Version) -> dict[str, set[str]]:
+    """The modules that the release before did not have, with their names."""
+    last = api.previous(release)
+    return {module: _names(module, release) for module in api.modules() if not api.exists(module, last)}
 
 
 def _names(module: str, release: Version) -> set[str]:

@@ -1,6 +1,7 @@
 """Release numbers, and the releases in which the server's behaviour changed."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 Version = tuple[int, ...]
@@ -25,6 +26,7 @@ REQUEST_HOOK = (0, 11, 2)
 MODULE_UNREGISTERED = (0, 12, 0)
 
 
+@lru_cache(maxsize=256)  # The API table repeats each release number many times.
 def parse(text: str) -> Version | None:
     """Read `0.9.2`, or `0.9` for `0.9.0`."""
     match = re.fullmatch(r"([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?", text.strip())
