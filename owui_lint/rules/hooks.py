@@ -112,7 +112,7 @@ def filter_result(ext: Extension) -> Hits:
     if every chunk is dropped.
 
     Fix: adds `return body`. Safe; unsafe in `stream`, and for an explicit `return None` before the model is
-    called.
+    called. No fix for any other result.
 
     Example:
         class Filter:

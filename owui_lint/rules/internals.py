@@ -61,7 +61,7 @@ def missing_internal(ext: Extension) -> Hits:
     '''The target release lacks a module, name or method that the file uses.
 
     The server's own code is no stable interface. The message names the release that removed it, and where
-    it went. The other rules judge a name that moved as it is there. Code under `try`/`except ImportError`,
+    it went. Its methods and calls are then judged in the new module. Code under `try`/`except ImportError`,
     `hasattr` or a version check is not reported.
 
     Fix: imports a name from its new module. Safe if it is unchanged there and the header does not admit a
