@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from .analysis import candidates, recognise
-from .analysis.extension import Extension
-from .analysis.index import Index
-from .analysis.source import Source, Span, parse
+from .extension import candidates, recognise
+from .extension.base import PIPELINE, Extension
+from .findings import Hit, Outcome
+from .plans.steps import Fix
+from .python.index import Index
+from .python.source import Source, Span, parse
 from .rules import RULES
-from .rules.base import Hit, Rule
-from .rules.loading import syntax_message
-from .rules.plans.steps import Fix
+from .rules.base import Rule
+from .rules.loading import syntax_hit
 from .server.versions import NEWEST, Version
 
 MAX_CHARACTERS = 8_000_000
@@ -37,8 +38,14 @@ class Finding(NamedTuple):
     end_line: int
     end_column: int
     code: str
-    message: str
+    description: str  # the problem, and what it leads to
+    remedy: str
+    outcome: Outcome
     fix: Fix | None = None
+
+    @property
+    def message(self) -> str:
+        return f"{self.description}; {self.remedy}"
 
     @property
     def rule(self) -> Rule:
@@ -84,14 +91,18 @@ def analysed(source: Source, tree: ast.Module, server: Version) -> Iterator[list
             gc.enable()
 
 
+def is_default(code: str) -> bool:
+    return not RULES[code].is_opt_in
+
+
 def lint(
     source: Source,
     server: Version = NEWEST,
-    opted_in: Callable[[str], bool] = lambda code: False,
+    is_selected: Callable[[str], bool] = is_default,
     tree: ast.Module | None = None,
     with_fixes: bool = True,
 ) -> list[Finding] | None:
-    """The findings in source order, before selection and `# noqa`. None if the file is not an extension."""
+    """What the selected rules find, in source order and before `# noqa`. None if it is not an extension."""
     if not candidates.may_be_extension(source.text):
         return None
     if len(source.text) > MAX_CHARACTERS:
@@ -99,21 +110,37 @@ def lint(
     try:
         tree = tree or parse_source(source)
     except SyntaxError as error:
-        return [_syntax_finding(source, error)] if candidates.reads_like_extension(source.text) else None
-    rules = [rule for rule in RULES.values() if not rule.is_opt_in or opted_in(rule.code)]
+        if not candidates.reads_like_extension(source.text):
+            return None
+        return (
+            [_finding(source, SYNTAX_ERROR, syntax_hit(source, error))] if is_selected(SYNTAX_ERROR) else []
+        )
+    rules = [rule for rule in RULES.values() if is_selected(rule.code)]
     with analysed(source, tree, server) as extensions:
         for extension in extensions:
             extension.plans_fixes = with_fixes
         # A file for the Pipelines server counts only if a rule for it is switched on.
-        is_ours = any(extension.kind in rule.kinds for extension in extensions for rule in rules)
+        is_ours = any(
+            extension.kind != PIPELINE or any(PIPELINE in rule.kinds for rule in rules)
+            for extension in extensions
+        )
         found = {
-            finding[:6]: finding
+            finding[:7]: finding
             for extension in extensions
             for rule in rules
             if extension.kind in rule.kinds
-            for finding in (_finding(source, rule.code, hit) for hit in rule.check(extension))
+            for finding in _findings_of(rule, extension)
         }
     return sorted(found.values(), key=lambda f: (f.line, f.column, f.code, f.message)) if is_ours else None
+
+
+def _findings_of(rule: Rule, extension: Extension) -> Iterator[Finding]:
+    found = [(_finding(extension.source, rule.code, hit), hit.once_for) for hit in rule.check(extension)]
+    reported = set()
+    for finding, key in sorted(found, key=lambda pair: (pair[0].line, pair[0].column)):
+        if key is None or key not in reported:
+            reported.add(key)
+            yield finding
 
 
 def _finding(source: Source, code: str, hit: Hit) -> Finding:
@@ -124,13 +151,14 @@ def _finding(source: Source, code: str, hit: Hit) -> Finding:
     last = source.last_offset
     line, column = source.position(min(where.start, last))
     end_line, end_column = source.position(min(max(where), last))
-    return Finding(line, column + 1, end_line, end_column + 1, code, printable(hit.message), hit.fix)
-
-
-def _syntax_finding(source: Source, error: SyntaxError) -> Finding:
-    start, end = source.line_span(min(error.lineno or 1, len(source.lines)))
-    return _finding(
-        source,
-        SYNTAX_ERROR,
-        Hit(Span(min(start + max((error.offset or 1) - 1, 0), end), end), syntax_message(error)),
+    return Finding(
+        line,
+        column + 1,
+        end_line,
+        end_column + 1,
+        code,
+        printable(hit.description),
+        printable(hit.remedy),
+        hit.outcome,
+        hit.fix,
     )

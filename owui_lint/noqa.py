@@ -7,8 +7,8 @@ from typing import Any
 from flake8 import defaults
 from flake8.violation import Violation
 
-from .analysis.source import Source
 from .lint import Finding
+from .python.source import Source
 
 
 def without_suppressed(source: Source, findings: list[Finding]) -> list[Finding]:

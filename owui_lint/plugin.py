@@ -6,10 +6,9 @@ import codecs
 import os
 import sys
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, ClassVar
 
-from .analysis.candidates import may_be_extension
+from .extension.candidates import may_be_extension
 from .options import add_version_option, opted_in, target, version_notice
 
 
@@ -40,19 +39,22 @@ class Plugin:
         if not may_be_extension(text):
             return
         # A project with no extension does not pay for importing the rules.
-        from .analysis.source import BOM, Source
         from .lint import SYNTAX_ERROR, Unreadable, lint
+        from .python.source import BOM, Source
 
         source = Source(BOM + text if self._has_bom() else text)
         try:
-            findings = lint(
-                source, target(self.options), partial(opted_in, self.options), self.tree, with_fixes=False
-            )
+            findings = lint(source, target(self.options), self._is_selected, self.tree, with_fixes=False)
         except Unreadable as error:
             yield 1, 0, f"{SYNTAX_ERROR} {error}", Plugin
             return
         for finding in findings or ():
             yield finding.line, finding.column - 1, f"{finding.code} {finding.message}", Plugin
+
+    def _is_selected(self, code: str) -> bool:
+        from .lint import is_default
+
+        return is_default(code) or opted_in(self.options, code)
 
     def _has_bom(self) -> bool:
         """flake8 strips the mark. On standard input the buffer counts, not a file of the same name."""

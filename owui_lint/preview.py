@@ -1,8 +1,9 @@
 """From a file's text to what the model is sent."""
 
-from .analysis.members import offered_methods
-from .analysis.source import Source
+from .extension.members import offered_methods
+from .findings import Outcome
 from .lint import Finding, analysed, lint, parse_source
+from .python.source import Source
 from .server import frontmatter, loader
 from .server.versions import NEWEST, Version
 from .surface.specs import Doubt, Surface, specs_of
@@ -50,5 +51,5 @@ def tool_at(source: Source, line: int, server: Version = NEWEST) -> str | None:
 
 
 def _stops_all_tools(finding: Finding) -> bool:
-    is_fatal = any(words in finding.message for words in ("the save fails", "every chat fails"))
+    is_fatal = finding.outcome in (Outcome.SAVE_FAILS, Outcome.EVERY_CHAT_FAILS)
     return is_fatal and finding.code not in _DEPEND_ON_SET_UP

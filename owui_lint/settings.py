@@ -13,10 +13,10 @@ from flake8.options import aggregator, config, manager
 from flake8.style_guide import Decision, StyleGuideManager
 
 from . import __version__
-from .analysis.source import Source
-from .lint import Finding, lint
+from .lint import Finding, is_default, lint
 from .noqa import without_suppressed
 from .options import PREFIX, add_version_option, opted_in, target, version_notice
+from .python.source import Source
 from .rules import RULES
 
 FILES = ("setup.cfg", "tox.ini", ".flake8")
@@ -137,14 +137,14 @@ class Settings:
 
     def findings(self, path: str, source: Source) -> list[Finding] | None:
         """What flake8 would report. None if the file is not an extension."""
-        found = lint(source, self.server, self.is_opted_in)
-        if not found:
-            return found
         guide = self._guides.style_guide_for(path)
-        selected = [
-            finding for finding in found if guide.should_report_error(finding.code) is Decision.Selected
-        ]
-        return selected if self.options.disable_noqa else without_suppressed(source, selected)
+
+        def is_selected(code: str) -> bool:
+            is_allowed = is_default(code) or self.is_opted_in(code)
+            return is_allowed and guide.should_report_error(code) is Decision.Selected
+
+        found = lint(source, self.server, is_selected)
+        return found if not found or self.options.disable_noqa else without_suppressed(source, found)
 
 
 def settings_in(folder: Path, argv: Sequence[str]) -> Settings:

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from textwrap import dedent, indent
 
-from owui_lint.analysis.source import Source
 from owui_lint.fixes.runner import fix_text
-from owui_lint.lint import lint
+from owui_lint.lint import is_default, lint
 from owui_lint.preview import read_surface
+from owui_lint.python.source import Source
 from owui_lint.server import versions
 
 ROOT = Path(__file__).parents[1]
@@ -31,7 +31,7 @@ def release(name):
 
 
 def findings(text, server=None, opt_in=False):
-    return lint(Source(code(text)), release(server), lambda _: opt_in) or []
+    return lint(Source(code(text)), release(server), lambda rule: opt_in or is_default(rule)) or []
 
 
 def codes(text, server=None, opt_in=False):

@@ -6,13 +6,16 @@ from support import ROOT
 
 LAYERS = [
     {"server"},
-    {"analysis", "options"},
-    {"surface"},
+    {"python", "options"},
+    {"analysis"},
+    {"extension"},
+    {"surface", "plans"},
+    {"findings"},
     {"rules"},
     {"lint", "manual"},
     {"noqa", "preview", "plugin"},
     {"fixes", "settings"},
-    {"commands", "lsp"},
+    {"commands", "lsp", "codemod"},
     {"maintain"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}

@@ -18,10 +18,10 @@ from pylsp_jsonrpc.endpoint import Endpoint
 from pylsp_jsonrpc.streams import JsonRpcStreamReader, JsonRpcStreamWriter
 from support import BIN, ROOT, code, fixed, sample, surface, tool
 
-from owui_lint.analysis.source import Source
 from owui_lint.fixes.suppression import suppressed
 from owui_lint.lint import lint
 from owui_lint.noqa import without_suppressed
+from owui_lint.python.source import Source
 
 ENV = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 SYNC = tool('return ""', keyword="def")

@@ -8,11 +8,12 @@ import sys
 import pytest
 from support import fixed, run, sample, tool
 
-from owui_lint.analysis.source import Source, Span
 from owui_lint.commands.files import replace_bytes
+from owui_lint.findings import Outcome
 from owui_lint.fixes.runner import fix_text
 from owui_lint.lint import Finding, Unreadable, lint
-from owui_lint.rules.plans.steps import REPLACE, Fix, Step
+from owui_lint.plans.steps import REPLACE, Fix, Step
+from owui_lint.python.source import Source, Span
 
 SYNC, ASYNC = tool('return "é"', keyword="def"), tool('return "é"')
 
@@ -89,7 +90,17 @@ def test_a_failed_write_leaves_the_old_file(file, sabotage, status):
 
 
 def test_a_fix_that_would_break_the_file_is_dropped_alone():
-    broken = Finding(1, 1, 1, 1, "OWU302", "broken", Fix("Break", [Step(REPLACE, Span(0, 5), "await")]))
+    broken = Finding(
+        1,
+        1,
+        1,
+        1,
+        "OWU302",
+        "broken",
+        "mend it",
+        Outcome.RAISES,
+        Fix("Break", [Step(REPLACE, Span(0, 5), "await")]),
+    )
     outcome = fix_text(SYNC, lambda source: [broken, *lint(source)], unsafe=False)
     assert outcome.text == ASYNC
     assert "would not compile" in outcome.remaining[0].fix.reason

@@ -5,8 +5,8 @@ import sys
 import pytest
 from support import assert_marked, codes, findings, fixed, load, tool
 
-from owui_lint.analysis.source import Source
 from owui_lint.lint import lint
+from owui_lint.python.source import Source
 from owui_lint.server import frontmatter, loader
 
 BODY = tool('return ""', top="import httpx, bs4")

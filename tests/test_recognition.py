@@ -9,8 +9,8 @@ import pydantic
 import pytest
 from support import assert_marked, code, codes, run
 
-from owui_lint.analysis.source import Source
 from owui_lint.lint import lint
+from owui_lint.python.source import Source
 
 ORDINARY = [
     "",

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from pyflakes import checker, messages
 from support import fixed, sample, surface, tool
 
-from owui_lint.analysis.source import Source, compile_error
 from owui_lint.lint import lint
+from owui_lint.python.source import Source, compile_error
 from owui_lint.rules import RULES
 
 

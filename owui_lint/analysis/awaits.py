@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Sequence
 
+from ..python.scopes import Function, last_name, text_of
 from . import flow
-from .scopes import Function, last_name, text_of
 from .values import Values
 
 AWAITED = "awaited"  # or handed to something that may await it

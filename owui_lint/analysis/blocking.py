@@ -4,11 +4,11 @@ import ast
 import re
 from typing import NamedTuple
 
+from ..extension.base import Extension, cached
+from ..python.imports import is_standard
+from ..python.scopes import Class, Function, Scope, last_name, text_of
+from ..python.source import start_of
 from .calls import calls_to, edges, on_loop, spread
-from .extension import Extension, cached
-from .imports import is_standard
-from .scopes import Class, Function, Scope, last_name, text_of
-from .source import start_of
 from .values import Instance, Value
 
 _VERBS = "get post put patch delete head options request"
@@ -123,7 +123,7 @@ def blocking_calls(ext: Extension, scope: Scope) -> list[Blocking]:
     found = []
     for call in scope.all(ast.Call) if names else ():
         if last_name(call) in names and not isinstance(ext.index.parents[call], ast.Await):
-            path = ext.values.path(call.func)
+            path = ext.old_values.path(call.func)
             if path and _is_blocking(ext, call, path):
                 found.append(Blocking(call, path))
     return sorted(found, key=lambda blocking: (start_of(blocking.call), blocking.call.end_col_offset))
@@ -156,7 +156,7 @@ def may_block(ext: Extension) -> dict[Scope, str]:
         users.setdefault(edge.callee, []).append(edge.caller)
     for function in index.functions:
         # Properties and callbacks run without a call that names them.
-        users.setdefault(function, []).extend(map(index.scope_of, ext.values.references_to(function)))
+        users.setdefault(function, []).extend(map(index.scope_of, ext.old_values.references_to(function)))
         if function.is_property:
             users[function] += map(index.scope_of, index.mentions(function.name))
     used: dict[Scope, list[Scope]] = {}
@@ -177,7 +177,7 @@ def _first_doubt(ext: Extension, scope: Scope) -> str | None:
 
 
 def _returns_at_once(ext: Extension, call: ast.Call) -> bool:
-    values, callee = ext.values, call.func
+    values, callee = ext.old_values, call.func
     if values.path(callee) == "builtins.getattr" and text_of(call.args[1] if len(call.args) > 1 else None):
         return True
     options = values.options(callee)
@@ -205,7 +205,7 @@ def _is_harmless(ext: Extension, callee: Value) -> bool:
     if isinstance(callee, Function):
         return not callee.is_wrapped  # Its own calls are judged where they stand.
     if isinstance(callee, Class):
-        return all(_is_harmless(ext, base) for base in ext.values.foreign_bases(callee))
+        return all(_is_harmless(ext, base) for base in ext.old_values.foreign_bases(callee))
     if not isinstance(callee, str):
         return isinstance(callee, ast.Lambda)
     package, _, rest = callee.partition(".")

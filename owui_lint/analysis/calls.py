@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from .extension import Extension, cached
-from .members import offered_methods
-from .scopes import Class, Function, Scope, last_name
-from .source import start_of
+from ..extension.base import Extension, cached
+from ..extension.members import offered_methods
+from ..python.scopes import Class, Function, Scope, last_name
+from ..python.source import start_of
 
 LOOP_RUNNERS = ("run", "run_until_complete", "run_coroutine_threadsafe")
 
@@ -24,9 +24,9 @@ def edges(ext: Extension) -> list[Edge]:
     found = []
     for name in ext.index.definitions:
         for call in ext.index.calls(name):
-            callee = ext.values.of(call.func)
+            callee = ext.old_values.of(call.func)
             if isinstance(callee, Class):
-                callee = ext.values.member(callee, "__init__")
+                callee = ext.old_values.member(callee, "__init__")
             if isinstance(callee, Function):
                 found.append(Edge(ext.index.scope_of(call), call, callee))
     return sorted(found, key=lambda edge: start_of(edge.call))
@@ -110,7 +110,7 @@ def at_load(ext: Extension) -> dict[Scope, Scope]:
 @cached
 def in_use(ext: Extension) -> dict[Scope, Scope]:
     """What may run during a request, in any thread: called, or passed on as a callback."""
-    index, values = ext.index, ext.values
+    index, values = ext.index, ext.old_values
     named: defaultdict[Scope, list[Scope]] = defaultdict(list)
     for name, definitions in index.definitions.items():
         for node in index.mentions(name):

@@ -4,10 +4,10 @@ import ast
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
+from ..python.index import Index
+from ..python.scopes import Function, last_name
+from ..python.source import start_of, words_in
 from ..server import hooks
-from .index import Index
-from .scopes import Function, last_name
-from .source import start_of, words_in
 from .values import PAYLOAD, Values
 
 BROAD = ("Exception", "BaseException")

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from .scopes import Class, Scope, last_name, text_of
+from ..python.scopes import Class, Scope, last_name, text_of
 from .values import Values, agreed
 
 MAX_STEPS = 5_000

@@ -3,8 +3,8 @@
 import ast
 import re
 
-from .extension import Extension, cached
-from .scopes import Scope, last_name
+from ..extension.base import Extension, cached
+from ..python.scopes import Scope, last_name
 
 # `_cache_lock` and `threading.RLock()`, but not `clock` or `block`.
 _LOCK = re.compile(r"(?<![a-z])(?i:r?locks?|mutex)(?![a-z])|Lock|(?i:semaphore)|threading\.Condition")
@@ -12,7 +12,7 @@ _LOCK = re.compile(r"(?<![a-z])(?i:r?locks?|mutex)(?![a-z])|Lock|(?i:semaphore)|
 
 def _is_lock(ext: Extension, node: ast.expr) -> bool:
     named = node.value if isinstance(node, ast.Subscript) else node
-    return bool(_LOCK.search(f"{ext.values.path(node)} {last_name(named)}"))
+    return bool(_LOCK.search(f"{ext.old_values.path(node)} {last_name(named)}"))
 
 
 def holds_thread_lock(ext: Extension, node: ast.AST) -> bool:

@@ -11,11 +11,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from ..python.imports import read_import
+from ..python.index import Index
+from ..python.scopes import Class, Function, Scope, is_none, last_name, text_of, unpacks
+from ..python.source import start_of
 from ..server import hooks, loader
-from .imports import read_import
-from .index import Index
-from .scopes import Class, Function, Scope, is_none, last_name, text_of, unpacks
-from .source import start_of
 
 PAYLOAD = "<payload>"
 

@@ -7,9 +7,9 @@ from functools import partial
 from typing import TypeVar
 
 from .. import manual
-from ..analysis.source import Source
 from ..lint import Unreadable
 from ..preview import read_surface
+from ..python.source import Source
 from ..rules import RULES
 from ..rules.base import SEVERITIES, nearest
 from ..settings import BadSettings, Settings

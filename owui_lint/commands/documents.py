@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..analysis.source import BOM, Span
 from ..lint import Unreadable
+from ..python.source import BOM, Span
 
 _BLANK = re.compile(r"[\s,:\ufeff]*")
 _WRAPPERS = ("tool", "function")

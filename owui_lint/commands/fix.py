@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..analysis.source import Source
 from ..fixes.runner import fix_text
 from ..lint import Unreadable, parse_source, printable
-from ..rules.plans.steps import UNSAFE
+from ..plans.steps import UNSAFE
+from ..python.source import Source
 from ..settings import Settings
 from .discovery import STDIN, Target, find_targets
 from .documents import Document, read_documents, with_texts

@@ -41,11 +41,10 @@ def _in_repository(report: Report) -> tuple[str, Finding]:
     if os.path.isabs(path) and path.startswith(os.path.join(os.getcwd(), "")):
         path = os.path.relpath(path)
     if report.name != report.path:
-        message = (
-            f"{printable(report.name.removeprefix(report.path + '#'))}, line {finding.line}: "
-            f"{finding.message}"
+        place = f"{printable(report.name.removeprefix(report.path + '#'))}, line {finding.line}"
+        finding = finding._replace(
+            line=1, column=1, end_line=1, end_column=1, description=f"{place}: {finding.description}"
         )
-        finding = Finding(1, 1, 1, 1, finding.code, message)
     return os.path.normpath(path).replace(os.sep, "/"), finding
 
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..analysis.source import Source
 from ..lint import Finding
+from ..python.source import Source
 from .documents import Document
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..lint import printable
+from ..plans.steps import SAFE, UNSAFE
 from ..rules.base import CONVENTION, ERROR, SEVERITIES, WARNING
-from ..rules.plans.steps import SAFE, UNSAFE
 from ..surface.listing import describe
 from ..surface.specs import Surface
 from .reports import Report
@@ -46,9 +46,8 @@ def _width(text: str) -> int:
 
 def full(report: Report) -> Iterator[str]:
     finding, severity = report.finding, report.finding.rule.severity
-    problem, _, remedy = finding.message.rpartition("; ")
     place = printable(f"{report.name}:{finding.line}:{finding.column}:")
-    yield f"{paint(place, 'strong')} {paint(f'{finding.code} {severity}', severity)}: {problem or remedy}"
+    yield f"{paint(place, 'strong')} {paint(f'{finding.code} {severity}', severity)}: {finding.description}"
     line, start = report.excerpt, finding.column - 1
     end = finding.end_column - 1 if finding.end_line == finding.line else len(line)
     # A very long line is cut to a window around the finding.
@@ -63,8 +62,7 @@ def full(report: Report) -> Iterator[str]:
         f"  {paint(f'{gutter} |', 'faint')} "
         f"{' ' * _width(before)}{paint('^' * max(_width(marked), 1), severity)}"
     )
-    if problem:
-        yield f"  {gutter} remedy: {remedy}"
+    yield f"  {gutter} remedy: {finding.remedy}"
     if finding.fix:
         how = {SAFE: "safe, with owui-fix", UNSAFE: "unsafe, with owui-fix --unsafe-fixes", None: "none"}[
             finding.safety

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import libcst as cst
 
-from ..rules.plans import steps
-from ..rules.plans.steps import Step, Withheld
+from ..plans import steps
+from ..plans.steps import Step, Withheld
 
 N = TypeVar("N", bound=cst.CSTNode)
 

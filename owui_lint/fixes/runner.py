@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..analysis.source import BOM, Source, compile_error
 from ..lint import SYNTAX_ERROR, Finding, Unreadable
-from ..rules.plans.steps import SAFE, UNSAFE, Fix, Withheld
+from ..plans.steps import SAFE, UNSAFE, Fix, Withheld
+from ..python.source import BOM, Source, compile_error
 from .splice import Batch, splice
 
 MAX_PASSES = 100
@@ -37,7 +37,7 @@ def fix_text(text: str, find: Find, unsafe: bool) -> Outcome | None:
         return None
     for finding in findings:
         if finding.code == SYNTAX_ERROR:
-            raise Unreadable(f"line {finding.line}: {finding.message.partition('; the save')[0]}")
+            raise Unreadable(f"line {finding.line}: {finding.description}")
     allowed = (SAFE, UNSAFE) if unsafe else (SAFE,)
     fixed: list[Finding] = []
     refused: dict[tuple[str, str], str] = {}

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator
 
-from ..analysis.source import BOM, Source, Span
-from ..rules.plans.steps import REPLACE, Step, Withheld
+from ..plans.steps import REPLACE, Step, Withheld
+from ..python.source import BOM, Source, Span
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 

@@ -1,9 +1,9 @@
 """Write a `# noqa` where flake8 looks for it, and where neither the server nor the model reads it."""
 
-from ..analysis.source import Source
 from ..lint import SYNTAX_ERROR, Finding
 from ..noqa import noqa_place
-from ..rules.plans.steps import insert
+from ..plans.steps import insert
+from ..python.source import Source
 from .splice import splice
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from ..analysis.source import Source
 from ..lint import Finding, Unreadable
+from ..python.source import Source
 from ..settings import Settings
 
 

@@ -10,9 +10,9 @@ from .. import manual
 from ..fixes.runner import apply, fix_text
 from ..fixes.suppression import suppressed
 from ..lint import Finding, Unreadable
+from ..plans.steps import SAFE, Withheld
 from ..preview import read_surface, tool_at
 from ..rules.base import CONVENTION, ERROR, WARNING
-from ..rules.plans.steps import SAFE, Withheld
 from ..surface.listing import describe
 from .buffers import Buffer
 

@@ -15,12 +15,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ..analysis.source import Source, compile_error
 from ..lint import lint
 from ..lsp.buffers import Buffer
 from ..lsp.features import diagnostics
 from ..lsp.server import Server
-from ..rules.plans.steps import REPLACE, SAFE
+from ..plans.steps import REPLACE, SAFE
+from ..python.source import Source, compile_error
 
 EVERY_RULE = "--extend-select=OWU9"
 PARSE = """

@@ -1,23 +1,12 @@
-"""Every rule, by code. A module's rules register themselves when it is imported."""
+"""Every rule, by code. The rules of each module in this folder register themselves when it is imported."""
 
-from . import (  # noqa: F401
-    advice,
-    docstrings,
-    entry_class,
-    events,
-    exposure,
-    header,
-    hooks,
-    injected,
-    internals,
-    loading,
-    parameters,
-    results,
-    rewriting,
-    running,
-    valve_fields,
-    valve_use,
-)
+import os
+from importlib import import_module
+
 from .base import REGISTRY
+
+for _file in sorted(os.listdir(os.path.dirname(__file__))):
+    if _file.endswith(".py") and _file != "__init__.py":
+        import_module(f".{_file.removesuffix('.py')}", __name__)
 
 RULES = dict(sorted(REGISTRY.items()))

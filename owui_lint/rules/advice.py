@@ -5,14 +5,15 @@ import ast
 from ..analysis import flow
 from ..analysis.blocking import blocking_calls
 from ..analysis.calls import at_load, in_use
-from ..analysis.events import emits
-from ..analysis.extension import Extension
-from ..analysis.scopes import last_name, text_of
-from ..analysis.source import start_of
-from ..analysis.tools import intended
 from ..analysis.values import PAYLOAD
+from ..extension.base import Extension
+from ..extension.events import emits
+from ..extension.tools import intended
+from ..findings import OldHit
+from ..python.scopes import last_name, text_of
+from ..python.source import start_of
 from ..server import versions
-from .base import CONVENTION, ERROR, WARNING, Hit, Hits, listed, quoted, rule
+from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
 from .header import requirements_line
 
 _TEXT_ONLY = set(dir(str)) - set(dir(list))
@@ -37,13 +38,13 @@ def incomplete_header(ext: Extension) -> Hits:
                 return "noon"
     '''
     if not ext.header:
-        yield Hit(
+        yield OldHit(
             ext.cls.node,
             "the file has no header, so it has no title or version; "
             'start it with a """ block of key: value lines',
         )
     elif missing := [key for key in ("title", "version") if not ext.header.manifest.get(key)]:
-        yield Hit(
+        yield OldHit(
             ext.header.lines[0].span,
             f"the header has no {listed(missing)}, so the server has none to show; add it",
         )
@@ -71,7 +72,7 @@ def unpinned_requirement(ext: Extension) -> Hits:
     '''
     if found := requirements_line(ext):
         if loose := [piece.text for piece in found[1] if not (piece.is_pinned or piece.is_needless)]:
-            yield Hit(
+            yield OldHit(
                 found[0].span,
                 f"no version is named for {listed(loose)}, so each server may install another; add a bound",
             )
@@ -92,9 +93,11 @@ def endless_status(ext: Extension) -> Hits:
                 return "noon"
     '''
     statuses = [emit for emit in emits(ext) if emit.type in ("status", None)]
-    flags = [ext.values.options(e.data["done"]) if e.data and "done" in e.data else (None,) for e in statuses]
+    flags = [
+        ext.old_values.options(e.data["done"]) if e.data and "done" in e.data else (None,) for e in statuses
+    ]
     if statuses and all(getattr(flag, "value", None) is False for options in flags for flag in options):
-        yield Hit(
+        yield OldHit(
             statuses[-1].call.func,
             "every status has done=False, so the last one animates for ever; end with done=True",
         )
@@ -123,7 +126,7 @@ def dead_flag(ext: Extension) -> Hits:
         targets = ext.bindings(name)
         is_read = any(isinstance(node.ctx, ast.Load) for node in ext.index.attributes.get(name, ()))
         if targets and not is_read and ext.index.assigned(targets[0]):
-            yield Hit(targets[0], message)
+            yield OldHit(targets[0], message)
 
 
 @rule("OWU905", ERROR, "Pipeline")
@@ -139,7 +142,7 @@ def pipeline_class(ext: Extension) -> Hits:
             async def pipe(self, body: dict):
                 return "noon"
     """
-    yield Hit(
+    yield OldHit(
         ext.cls.node,
         "Open WebUI has no use for a Pipeline class, so the save fails there; port it to Pipe or Filter",
     )
@@ -166,12 +169,12 @@ def work_at_load(ext: Extension) -> Hits:
     for scope in at_load(ext):
         found = [(blocking.call, blocking.label) for blocking in blocking_calls(ext, scope)]
         for call in scope.all(ast.Call):
-            if last_name(call) in ("eval", "exec", "Popen") and ext.values.path(call.func).startswith(
+            if last_name(call) in ("eval", "exec", "Popen") and ext.old_values.path(call.func).startswith(
                 ("builtins.", "subprocess.")
             ):
                 found.append((call, f"{last_name(call)}()"))
         for call, label in sorted(found, key=lambda pair: start_of(pair[0]))[:1]:
-            yield Hit(call.func, f"{label} runs whenever the server loads the file; do this on first use")
+            yield OldHit(call.func, f"{label} runs whenever the server loads the file; do this on first use")
 
 
 @rule("OWU907", CONVENTION, "Tools")
@@ -191,7 +194,7 @@ def tool_raises(ext: Extension) -> Hits:
         for statement in flow.escaping_raises(ext.index, tool.function)[:1]:
             if isinstance(statement.exc, ast.Call) and statement.exc.args:
                 message = f"{quoted(tool.name)} raises, so the model gets only the exception's text"
-                yield Hit(statement, f"{message}; return an error that says what to do next")
+                yield OldHit(statement, f"{message}; return an error that says what to do next")
 
 
 @rule("OWU908", WARNING)
@@ -216,9 +219,9 @@ def content_assumed_text(ext: Extension) -> Hits:
         scope = ext.index.scope_of(node)
         if scope in reported or scope not in in_use(ext) or in_use(ext)[scope].name == "outlet":
             continue
-        if ext.values.path(node.value) in paths and not flow.is_type_checked(ext.values, node.value):
+        if ext.old_values.path(node.value) in paths and not flow.is_type_checked(ext.old_values, node.value):
             reported.add(scope)
-            yield Hit(
+            yield OldHit(
                 node,
                 "a message's content is a list when an image is attached, "
                 f"and then '.{node.attr}' raises; check its type",
@@ -249,7 +252,7 @@ def pipe_ignores_task(ext: Extension) -> Hits:
     """
     pipe = ext.hooks.get("pipe")
     if pipe and not ext.index.reads("__task__") and not ext.mentions_text("task"):
-        yield Hit(
+        yield OldHit(
             pipe.node,
             "pipe never looks at __task__, so it also answers title and tag requests; return early for those",
         )

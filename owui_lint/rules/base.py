@@ -1,15 +1,15 @@
 """What a rule is, and what it reports."""
 
-import ast
 import inspect
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from ..analysis.extension import Extension
-from ..analysis.source import BOM, Span
+from ..extension.base import KINDS, Extension
+from ..findings import Hit
+from ..python.source import BOM
 from ..server.loader import ENTRY_CLASSES
-from .plans.steps import Fix
 
 ERROR = "error"
 WARNING = "warning"
@@ -17,14 +17,6 @@ CONVENTION = "convention"
 SEVERITIES = (ERROR, WARNING, CONVENTION)
 
 OPT_IN = "OWU9"
-
-
-class Hit(NamedTuple):
-    """One mistake. A definition or parameter is marked by its name, any other node in full."""
-
-    where: ast.AST | Span
-    message: str
-    fix: Fix | None = None
 
 
 Hits = Iterator[Hit]
@@ -88,8 +80,14 @@ REGISTRY: dict[str, Rule] = {}
 def rule(code: str, severity: str, *kinds: str) -> Callable[[Check], Check]:
     """Register a check for the given kinds of extension; for all five if none is named."""
 
+    if not re.fullmatch(r"OWU[0-9]{3}", code) or code in REGISTRY:
+        raise ValueError(f"{code!r} is not a free rule code")
+    if severity not in SEVERITIES:
+        raise ValueError(f"{code}: {severity!r} is not a severity")
+    if unknown := set(kinds) - set(KINDS):
+        raise ValueError(f"{code}: {min(unknown)!r} is not a kind of extension")
+
     def register(check: Check) -> Check:
-        assert code not in REGISTRY, code
         REGISTRY[code] = Rule(code, severity, check, kinds or ENTRY_CLASSES)
         return check
 

@@ -2,14 +2,15 @@
 
 import ast
 
-from ..analysis.extension import Extension
-from ..analysis.imports import read_import
-from ..analysis.recognise import shows_purpose
-from ..analysis.scopes import Class
-from ..analysis.source import start_of
 from ..analysis.values import entry_names
+from ..extension.base import Extension
+from ..extension.recognise import shows_purpose
+from ..findings import OldHit
+from ..python.imports import read_import
+from ..python.scopes import Class
+from ..python.source import start_of
 from ..server import hooks, loader, versions
-from .base import ERROR, Hit, Hits, quoted, rule
+from .base import ERROR, Hits, quoted, rule
 
 
 @rule("OWU005", ERROR, "")
@@ -35,7 +36,7 @@ def no_entry_class(ext: Extension) -> Hits:
         "the file has no Tools, Pipe, Filter, Action or Event class, so the save fails; "
         f"rename {quoted(ext.cls.name)}"
     )
-    yield Hit(ext.cls.node, f"{message} to '{kinds[0] if kinds else 'Tools'}'")
+    yield OldHit(ext.cls.node, f"{message} to '{kinds[0] if kinds else 'Tools'}'")
 
 
 @rule("OWU006", ERROR)
@@ -60,7 +61,7 @@ def shadowed_entry_class(ext: Extension) -> Hits:
     if isinstance(last, ast.alias) and index.parents[index.statement(last)] is index.tree:
         is_table = read_import(index, last).path == "open_webui.models.tools.Tools"
         outcome = "the save fails" if is_table else "the server never sees the class"
-        yield Hit(
+        yield OldHit(
             last,
             f"this import replaces the class {kind}, so {outcome}; import it under another name with 'as'",
         )
@@ -69,28 +70,28 @@ def shadowed_entry_class(ext: Extension) -> Hits:
     place = loader.FUNCTION_CLASSES.index(kind)
     for earlier in loader.FUNCTION_CLASSES[:place]:
         for binding in index.module.bindings.get(earlier, ())[:1]:
-            yield Hit(
+            yield OldHit(
                 binding,
                 f"the name {earlier} makes the server load this file as a "
                 f"{earlier} and ignore {kind}; use another name",
             )
     for cls, name in entry_names(index).items():
         if name in loader.FUNCTION_CLASSES[place + 1 :] and _is_meant_as_entry(ext, cls, name):
-            yield Hit(
+            yield OldHit(
                 cls.node,
                 f"the server loads this file as a {kind} and ignores {name}; "
                 f"move {name} to a file of its own",
             )
     if kind == "Event" and ext.server < versions.EVENT_FUNCTIONS:
-        yield Hit(
+        yield OldHit(
             ext.cls.node,
             f"{versions.show(ext.server)} has no event functions, so the save fails; they need 0.10.0",
         )
 
 
 def _is_meant_as_entry(ext: Extension, cls: Class, kind: str) -> bool:
-    has_hook = any(ext.values.class_member(cls, hook) for hook in hooks.of_class(kind))
-    return has_hook and shows_purpose(ext.values, cls, kind) and not ext.values.references_to(cls)
+    has_hook = any(ext.old_values.class_member(cls, hook) for hook in hooks.of_class(kind))
+    return has_hook and shows_purpose(ext.old_values, cls, kind) and not ext.old_values.references_to(cls)
 
 
 @rule("OWU007", ERROR)
@@ -118,15 +119,15 @@ def uncallable_init(ext: Extension) -> Hits:
         return
     required = [parameter for parameter in init.parameters[1:] if parameter.is_required]
     if init.is_async or init.is_generator:
-        yield Hit(
+        yield OldHit(
             init.node,
             "__init__ is not a plain function, so the save fails; make it a 'def' that returns nothing",
         )
     elif not init.parameters:
-        yield Hit(init.node, "__init__ takes no self, so the save fails; add the parameter")
+        yield OldHit(init.node, "__init__ takes no self, so the save fails; add the parameter")
     elif required:
         message = (
             f"the server calls {ext.kind}() with no arguments, "
             f"so the save fails on {quoted(required[0].name)}"
         )
-        yield Hit(required[0].node, f"{message}; give it a default, or make it a valve")
+        yield OldHit(required[0].node, f"{message}; give it a default, or make it a valve")

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from ..analysis import awaits, flow, literals
 from ..analysis.calls import calls_from, spread
-from ..analysis.events import Emit, emits
-from ..analysis.extension import Extension
-from ..analysis.scopes import Scope, is_none, text_of, unpacks
+from ..extension.base import Extension
+from ..extension.events import Emit, emits
+from ..findings import OldHit
+from ..plans import coroutines
+from ..python.scopes import Scope, is_none, text_of, unpacks
 from ..server import events, hooks, versions
-from .base import ERROR, WARNING, Hit, Hits, nearest, quoted, rule
-from .plans import coroutines
+from .base import ERROR, WARNING, Hits, nearest, quoted, rule
 
 
 def _once_each(found: Iterable[tuple[Emit, str]]) -> Hits:
@@ -19,7 +20,7 @@ def _once_each(found: Iterable[tuple[Emit, str]]) -> Hits:
     for emit, message in found:
         if (emit.scope, message) not in seen:
             seen.add((emit.scope, message))
-            yield Hit(emit.call.func, message)
+            yield OldHit(emit.call.func, message)
 
 
 @rule("OWU510", WARNING)
@@ -40,7 +41,7 @@ def event_not_awaited(ext: Extension) -> Hits:
                 return "noon"
     '''
     for emit in emits(ext):
-        if awaits.is_forgotten(ext.values, emit.call) and not _asks_if_async(ext, emit):
+        if awaits.is_forgotten(ext.old_values, emit.call) and not _asks_if_async(ext, emit):
             message = (
                 f"{emit.channel} is a coroutine function, so without await the event is never sent; "
                 "add 'await'"
@@ -50,7 +51,7 @@ def event_not_awaited(ext: Extension) -> Hits:
                 if _shape_fault(ext, emit) or _crashes(ext, emit)
                 else ""
             )
-            yield Hit(emit.call.func, message, coroutines.add_await(ext, emit.call, risk))
+            yield OldHit(emit.call.func, message, coroutines.add_await(ext, emit.call, risk))
 
 
 def _asks_if_async(ext: Extension, emit: Emit) -> bool:
@@ -63,9 +64,9 @@ def _shape_fault(ext: Extension, emit: Emit) -> str | None:
         return None
     if len(call.args) + len(call.keywords) != 1 or not emit.payload:
         return "other arguments"
-    value = literals.display(ext.values, emit.payload)
+    value = literals.display(ext.old_values, emit.payload)
     is_wrong = literals.is_text(value) or isinstance(value, ast.List | ast.Tuple)
-    return "something else" if is_wrong or ext.values.path(emit.payload) == "json.dumps()" else None
+    return "something else" if is_wrong or ext.old_values.path(emit.payload) == "json.dumps()" else None
 
 
 @rule("OWU511", ERROR)
@@ -147,7 +148,9 @@ def _lacks_key(ext: Extension, emit: Emit) -> bool:
     assert emit.event is not None
     data = emit.data
     if data is None:
-        return "data" not in emit.event or literals.is_text(literals.display(ext.values, emit.event["data"]))
+        return "data" not in emit.event or literals.is_text(
+            literals.display(ext.old_values, emit.event["data"])
+        )
     if emit.type == "status":
         # One with no text only ends or hides the status, and some actions bring their own.
         is_marker = not data.keys() - {"done", "hidden", "status"} and "done" in data
@@ -201,10 +204,10 @@ def _crashes(ext: Extension, emit: Emit) -> bool:
     document = emit.data.get("document") if emit.data and emit.type in events.CITATIONS else None
     if not document:
         return False
-    is_converted = ext.values.path(document) in ("builtins.str()", "json.dumps()")
+    is_converted = ext.old_values.path(document) in ("builtins.str()", "json.dumps()")
     return (
         is_converted
-        or literals.is_text(literals.display(ext.values, document))
+        or literals.is_text(literals.display(ext.old_values, document))
         or _is_text_parameter(ext, document)
     )
 
@@ -212,7 +215,7 @@ def _crashes(ext: Extension, emit: Emit) -> bool:
 def _is_text_parameter(ext: Extension, node: ast.expr) -> bool:
     bindings = ext.index.bindings(node) if isinstance(node, ast.Name) else ()
     is_declared = [
-        isinstance(b, ast.arg) and ext.values.path(b.annotation) == "builtins.str" for b in bindings
+        isinstance(b, ast.arg) and ext.old_values.path(b.annotation) == "builtins.str" for b in bindings
     ]
     return is_declared == [True]
 
@@ -300,5 +303,5 @@ def unguarded_emitter(ext: Extension) -> Hits:
             message = (
                 f"{emit.channel} is None in a background task or a plain API call, so the pipe fails there"
             )
-            yield Hit(emit.call.func, f"{message}; test it first")
+            yield OldHit(emit.call.func, f"{message}; test it first")
             return

@@ -2,14 +2,15 @@
 
 import re
 
-from ..analysis import attributes
-from ..analysis.decorators import decoration
-from ..analysis.extension import Extension
-from ..analysis.members import offered_methods
-from ..analysis.tools import helpers, intended
+from ..extension import attributes
+from ..extension.base import Extension
+from ..extension.decorators import decoration
+from ..extension.members import offered_methods
+from ..extension.tools import helpers, intended
+from ..findings import OldHit
+from ..plans import names
 from ..server import api, hooks, tools, versions
-from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
-from .plans import names
+from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
 
 @rule("OWU201", WARNING, "Tools")
@@ -45,7 +46,7 @@ def public_helper(ext: Extension) -> Hits:
             f"{quoted(tool.name)} looks like a helper ({evidence}), "
             f"yet the model is offered it as a tool; {remedy}"
         )
-        yield Hit(tool.node, message, names.hide_method(ext, tool.function))
+        yield OldHit(tool.node, message, names.hide_method(ext, tool.function))
 
 
 def _is_found_again(ext: Extension, attribute: attributes.Attribute) -> bool:
@@ -85,7 +86,7 @@ def callable_attribute(ext: Extension) -> Hits:
             continue  # A tool that is defined outside the class on purpose.
         else:
             effect = "holds a function, so the model is offered it as a tool"
-        yield Hit(attribute.node, f"{quoted(attribute.name)} {effect}; start the attribute's name with _")
+        yield OldHit(attribute.node, f"{quoted(attribute.name)} {effect}; start the attribute's name with _")
 
 
 @rule("OWU203", ERROR, "Tools")
@@ -119,7 +120,7 @@ def breaking_attribute(ext: Extension) -> Hits:
             effect = f"looks it up as {quoted(attribute.spec_name)}, so every chat fails"
         else:
             continue
-        yield Hit(
+        yield OldHit(
             attribute.node,
             f"the server takes {quoted(attribute.name)} for a tool and {effect}; start its name with _",
         )
@@ -158,13 +159,13 @@ def decorator_without_wraps(ext: Extension) -> Hits:
         ]
         if ext.kind == "Tools" and not ext.has(seen.name):
             message = f"the server looks {quoted(method.name)} up as {quoted(seen.name)}, so every chat fails"
-            yield Hit(effect.hides_signature, f"{message}; {remedy}")
+            yield OldHit(effect.hides_signature, f"{message}; {remedy}")
         elif lost and ext.kind not in ("Tools", "Event"):
             message = (
                 "the server sees only the wrapper's signature, "
                 f"so {quoted(method.name)} is never given {listed(lost)}"
             )
-            yield Hit(effect.hides_signature, f"{message}; {remedy}")
+            yield OldHit(effect.hides_signature, f"{message}; {remedy}")
 
 
 @rule("OWU205", WARNING, "Tools")
@@ -190,7 +191,7 @@ def reserved_tool_name(ext: Extension) -> Hits:
             effect = "it silently replaces the built-in tool of that name"
         else:
             continue
-        yield Hit(
+        yield OldHit(
             tool.node, f"{quoted(tool.name)} is one of the server's own tools: {effect}; rename the method"
         )
 
@@ -219,7 +220,7 @@ def illegal_tool_name(ext: Extension) -> Hits:
                 f"the server forwards {quoted(tool.name)} unchecked, "
                 "and OpenAI allows only 64 ASCII letters, digits, _ and -"
             )
-            yield Hit(tool.node, f"{message}; rename the method")
+            yield OldHit(tool.node, f"{message}; rename the method")
 
 
 @rule("OWU207", WARNING, "Tools")
@@ -241,7 +242,7 @@ def no_tools(ext: Extension) -> Hits:
                 return "noon"
     '''
     if not (offered_methods(ext) or attributes.other_attributes(ext) or ext.is_opaque):
-        yield Hit(
+        yield OldHit(
             ext.cls.node,
             "Tools has no public method, so the model is offered nothing; add one without a leading _",
         )

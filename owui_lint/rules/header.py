@@ -2,14 +2,15 @@
 
 import re
 
-from ..analysis.extension import Extension
-from ..analysis.header import Header, Line
-from ..analysis.requirements import Requirement, read_requirement
-from ..analysis.source import Span
+from ..extension.base import Extension
+from ..extension.header import Header, Line
+from ..extension.requirements import Requirement, read_requirement
+from ..findings import OldHit
+from ..plans import header as plans
+from ..python.source import Span
 from ..server import frontmatter, versions
 from ..server.frontmatter import REQUIRED_VERSION, REQUIREMENTS
-from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
-from .plans import header as plans
+from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
 _SPELLINGS = {
     REQUIREMENTS: re.compile(r"(pip)?require?ments?"),
@@ -55,7 +56,7 @@ def hidden_header(ext: Extension) -> Hits:
         f'line 1 is not exactly """, so the server ignores the header and {loss}; '
         'start the file with """ alone'
     )
-    yield Hit(Span(start, header.body.start), message, plans.move_to_top(ext, header))
+    yield OldHit(Span(start, header.body.start), message, plans.move_to_top(ext, header))
 
 
 def _visible(ext: Extension) -> Header | None:
@@ -148,7 +149,7 @@ def lost_header_entry(ext: Extension) -> Hits:
         else:
             value, effect = items[0] if len(set(items)) == 1 else None, "this version is not checked"
         message = f"{loss[1]}, so {effect}; write one line '{key}: ...'"
-        yield Hit(loss[0].span, message, plans.rewrite_entry(ext, key, runs, value))
+        yield OldHit(loss[0].span, message, plans.rewrite_entry(ext, key, runs, value))
 
 
 def requirements_line(ext: Extension) -> tuple[Line, list[Requirement]] | None:
@@ -189,7 +190,7 @@ def invalid_requirement(ext: Extension) -> Hits:
                 "so the save fails wherever pip is on"
             )
             fix = plans.rewrite_entry(ext, REQUIREMENTS, [[line]], plans.repaired_requirements(line.value))
-            yield Hit(line.span, f"{message}; put one whole requirement between commas", fix)
+            yield OldHit(line.span, f"{message}; put one whole requirement between commas", fix)
 
 
 @rule("OWU104", WARNING)
@@ -221,7 +222,7 @@ def needless_requirement(ext: Extension) -> Hits:
                 "and either fails or installs another package"
             )
             kept = [piece.text for piece in pieces if not piece.is_needless]
-            yield Hit(line.span, f"{message}; remove it", plans.drop_requirements(ext, line, kept))
+            yield OldHit(line.span, f"{message}; remove it", plans.drop_requirements(ext, line, kept))
 
 
 @rule("OWU105", ERROR)
@@ -252,7 +253,7 @@ def malformed_required_version(ext: Extension) -> Hits:
         effect = "refuses this file on every release" if blocks else "never enforces it"
         bare = line.value.strip("\"'").removeprefix(">=").lstrip("vV ")
         fix = plans.rewrite_entry(ext, REQUIRED_VERSION, [[line]], bare if versions.parse(bare) else None)
-        yield Hit(
+        yield OldHit(
             line.span,
             f"the web editor compares {quoted(line.value)} as text and {effect}; write a bare number",
             fix,

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from ..analysis import flow, literals
 from ..analysis.calls import called_from, calls_to
-from ..analysis.extension import Extension
-from ..analysis.scopes import is_none, last_name, text_of
-from ..analysis.source import start_of
 from ..analysis.values import PAYLOAD
+from ..extension.base import Extension
+from ..findings import OldHit
+from ..plans.hooks import return_payload
+from ..python.scopes import is_none, last_name, text_of
+from ..python.source import start_of
 from ..server import events, hooks, loader, versions
-from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
+from .base import ERROR, WARNING, Hits, listed, quoted, rule
 from .injected import is_meant_as_injected, takes_payload
 from .parameters import lacks_self
-from .plans.hooks import return_payload
 
 _FAILURES = {
     "stream": "every reply is empty",
@@ -44,7 +45,7 @@ def missing_hook(ext: Extension) -> Hits:
     names = hooks.of_class(ext.kind, ext.server)
     if not (ext.is_opaque or any(map(ext.has, names)) or _needs_no_hook(ext)):
         effect = "every chat with it fails" if ext.kind == "Pipe" else "it does nothing"
-        yield Hit(
+        yield OldHit(
             ext.cls.node, f"{ext.kind} has no method {' or '.join(map(quoted, names))}, so {effect}; add one"
         )
 
@@ -52,7 +53,7 @@ def missing_hook(ext: Extension) -> Hits:
 def _needs_no_hook(ext: Extension) -> bool:
     """A filter that is only a toggle, or a pipe that lists no model, is there for other extensions to use."""
     if ext.kind == "Filter" and ext.has("toggle"):
-        return all(method.name.startswith("_") for method in ext.values.methods(ext.cls))
+        return all(method.name.startswith("_") for method in ext.old_values.methods(ext.cls))
     listings = _listings(ext) if ext.kind == "Pipe" else []
     return bool(listings) and all(isinstance(listing, ast.List) and not listing.elts for listing in listings)
 
@@ -90,7 +91,7 @@ def hook_signature(ext: Extension) -> Hits:
                 if is_helper
                 else f"name its parameter '{payload}'"
             )
-            yield Hit(
+            yield OldHit(
                 hook.node,
                 f"the server calls {name}({payload}=...), which this signature refuses, so {effect}; "
                 f"{remedy}",
@@ -100,7 +101,7 @@ def hook_signature(ext: Extension) -> Hits:
                 f"the server passes {name} only '{payload}' and injected names, "
                 f"never {listed(p.name for p in extra)}, so {effect}"
             )
-            yield Hit(extra[0].node, f"{message}; take the data from '{payload}'")
+            yield OldHit(extra[0].node, f"{message}; take the data from '{payload}'")
 
 
 @rule("OWU703", ERROR, "Filter")
@@ -126,7 +127,7 @@ def filter_result(ext: Extension) -> Hits:
             continue
         payload, effect = hooks.payload(name), effects.get(name, "the chat fails")
         if hook.is_generator:
-            yield Hit(
+            yield OldHit(
                 hook.node,
                 f"{name} is a generator, and that object replaces the payload; return '{payload}' instead",
             )
@@ -135,15 +136,15 @@ def filter_result(ext: Extension) -> Hits:
         empty = [
             r
             for r in returns
-            if (not r.value or is_none(r.value)) and not flow.needs_missing_argument(ext.values, r)
+            if (not r.value or is_none(r.value)) and not flow.needs_missing_argument(ext.old_values, r)
         ]
-        at_end = flow.falls_off(ext.values, hook)
+        at_end = flow.falls_off(ext.old_values, hook)
         if (empty or at_end) and not (name == "stream" and len(empty) < len(returns)):
             message = (
                 f"{name} {'returns None here' if empty else 'can end without a result'}, "
                 f"which replaces the payload, so {effect}"
             )
-            yield Hit(
+            yield OldHit(
                 empty[0] if empty else hook.node,
                 f"{message}; return '{payload}'",
                 return_payload(ext, hook, payload, empty, at_end),
@@ -152,14 +153,14 @@ def filter_result(ext: Extension) -> Hits:
             wrong := [value for _, value in flow.results(hook) if value and _is_no_payload(ext, value)]
         ):
             message = f"this result of {name} is not a dict, yet replaces the payload, so {effect}"
-            yield Hit(wrong[0], f"{message}; return '{payload}', or raise to refuse the request")
+            yield OldHit(wrong[0], f"{message}; return '{payload}', or raise to refuse the request")
 
 
 def _is_no_payload(ext: Extension, result: ast.expr) -> bool:
     return (
         isinstance(result, ast.JoinedStr | ast.List | ast.ListComp | ast.Tuple)
         or text_of(result) is not None
-        or ext.values.path(result) == f"{PAYLOAD}[messages]"
+        or ext.old_values.path(result) == f"{PAYLOAD}[messages]"
     )
 
 
@@ -186,17 +187,17 @@ def pipe_result(ext: Extension) -> Hits:
             if isinstance(n.value, ast.Constant) and isinstance(n.value.value, int | float)
         ]
         yield from (
-            Hit(node, "the server can stream only text, and raises on a number; yield str(...)")
+            OldHit(node, "the server can stream only text, and raises on a number; yield str(...)")
             for node in numbers[:1]
         )
         return
     results = [value for _, value in flow.results(pipe) if value and not is_none(value)]
     if not results and not pipe.all(ast.Raise) and not ext.mentions_text(*events.CONTENT, "chat:completion"):
-        yield Hit(pipe.node, "pipe returns nothing, so the reply is empty; return the text")
+        yield OldHit(pipe.node, "pipe returns nothing, so the reply is empty; return the text")
     for result in results:
-        keys = literals.entries(ext.values, result)
-        if isinstance(literals.display(ext.values, result), ast.List | ast.ListComp | ast.Tuple):
-            yield Hit(
+        keys = literals.entries(ext.old_values, result)
+        if isinstance(literals.display(ext.old_values, result), ast.List | ast.ListComp | ast.Tuple):
+            yield OldHit(
                 result,
                 "the server does not read a list or tuple as a reply, so it is empty; "
                 "join the parts or yield them",
@@ -212,7 +213,7 @@ def pipe_result(ext: Extension) -> Hits:
             "usage",
             "output",
         }:
-            yield Hit(
+            yield OldHit(
                 result,
                 "this dict is not in OpenAI's shape (it has no 'choices'), so the reply is empty; "
                 "return the text",
@@ -224,7 +225,7 @@ def _entries(
     ext: Extension, listing: ast.expr | None
 ) -> Iterator[tuple[ast.expr, dict[str, ast.expr] | None]]:
     """The items of a list literal, each with its keys. An item that is not a dict has none."""
-    value = literals.display(ext.values, listing)
+    value = literals.display(ext.old_values, listing)
     for item in (
         value.elts
         if isinstance(value, ast.List | ast.Tuple)
@@ -232,7 +233,7 @@ def _entries(
         if isinstance(value, ast.ListComp)
         else ()
     ):
-        yield item, {} if literals.is_text(item) else literals.entries(ext.values, item)
+        yield item, {} if literals.is_text(item) else literals.entries(ext.old_values, item)
 
 
 def _assigned(ext: Extension, name: str) -> list[ast.expr]:
@@ -269,13 +270,13 @@ def pipes_shape(ext: Extension) -> Hits:
                 "the server calls pipes() with no arguments, "
                 f"so {quoted(required[0].name)} makes the pipe's models vanish"
             )
-            yield Hit(required[0].node, f"{message}; remove the parameter")
+            yield OldHit(required[0].node, f"{message}; remove the parameter")
     for listing in _listings(ext):
         if isinstance(listing, ast.Dict) and listing.keys:
-            yield Hit(listing, "pipes gives a dict, so the pipe's models vanish; wrap it in a list")
+            yield OldHit(listing, "pipes gives a dict, so the pipe's models vanish; wrap it in a list")
         for item, keys in _entries(ext, listing):
             if keys is not None and (missing := [key for key in ("id", "name") if key not in keys]):
-                yield Hit(
+                yield OldHit(
                     item,
                     f"this entry of pipes has no {listed(missing)}, "
                     "so it and those after it are not listed; give each both",
@@ -300,7 +301,7 @@ def actions_shape(ext: Extension) -> Hits:
     """
     method, listings = ext.method("actions"), _assigned(ext, "actions")
     if method and not method.node.decorator_list and not listings:
-        yield Hit(
+        yield OldHit(
             method.node,
             "the server iterates over 'actions', so a method makes /api/models fail for everyone; "
             "make it a list",
@@ -308,12 +309,12 @@ def actions_shape(ext: Extension) -> Hits:
     for listing in listings:
         for item, keys in _entries(ext, listing):
             if keys is not None and "id" not in keys:
-                yield Hit(
+                yield OldHit(
                     item,
                     "this entry of actions has no 'id', which makes /api/models fail for everyone; add one",
                 )
             elif keys and "." in (text_of(keys["id"]) or ""):
-                yield Hit(
+                yield OldHit(
                     keys["id"],
                     "the server splits an action's id at every dot, so each call of this one fails; "
                     "remove the dot",
@@ -340,7 +341,7 @@ def misplaced_flag(ext: Extension) -> Hits:
             if getattr(ext.index.assigned(target), "value", None) is True and not (
                 ext.has(name) or ext.is_opaque
             ):
-                yield Hit(
+                yield OldHit(
                     target,
                     f"the server reads '{name}' from the Filter instance and ignores this one; "
                     "set it in the class",
@@ -367,11 +368,11 @@ def dead_lifecycle_hook(ext: Extension) -> Hits:
         method = ext.method(name)
         if (
             method
-            and not ext.values.references(method)
+            and not ext.old_values.references(method)
             and (ext.kind == "Tools" or not all(map(_is_idle, method.node.body)))
         ):
             offer = " (the model is offered it as a tool)" if ext.kind == "Tools" else ""
-            yield Hit(
+            yield OldHit(
                 method.node,
                 f"Open WebUI never calls {name}{offer}; do this work in __init__ or when a request arrives",
             )
@@ -413,13 +414,13 @@ def outlet_edits_content_only(ext: Extension) -> Hits:
         for scope in called_from(ext, [outlet])
         for node in scope.all(ast.Subscript)
         if isinstance(node.ctx, ast.Store) and text_of(node.slice) == "content"
-        if ext.values.path(node.value) == f"{PAYLOAD}[messages][]" and not _is_for_other_role(ext, node)
+        if ext.old_values.path(node.value) == f"{PAYLOAD}[messages][]" and not _is_for_other_role(ext, node)
     ]
     if edits and returns_edit:
         message = (
             "the page shows a reply's 'output' rather than its 'content', so this edit is stored but not seen"
         )
-        yield Hit(min(edits, key=start_of), f"{message}; edit the text in 'output' too")
+        yield OldHit(min(edits, key=start_of), f"{message}; edit the text in 'output' too")
 
 
 def _is_for_other_role(ext: Extension, node: ast.AST) -> bool:

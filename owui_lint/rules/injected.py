@@ -3,16 +3,18 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis import flow, state
+from ..analysis import flow
 from ..analysis.calls import calls_to, in_use
-from ..analysis.decorators import decoration
-from ..analysis.extension import Extension
-from ..analysis.scopes import Function, Parameter, last_name, unpacks
-from ..analysis.source import start_of
-from ..analysis.tools import intended
+from ..extension import state
+from ..extension.base import Extension
+from ..extension.decorators import decoration
+from ..extension.tools import intended
+from ..findings import OldHit
+from ..plans import names
+from ..python.scopes import Function, Parameter, last_name, unpacks
+from ..python.source import start_of
 from ..server import hooks
-from .base import CONVENTION, ERROR, Hit, Hits, listed, nearest, quoted, rule
-from .plans import names
+from .base import CONVENTION, ERROR, Hits, listed, nearest, quoted, rule
 
 
 @rule("OWU501", CONVENTION, "Tools")
@@ -40,7 +42,7 @@ def injected_without_default(ext: Extension) -> Hits:
                 f"there is no default for {listed(p.name for p in found)}, "
                 f"so only the server can call {quoted(tool.name)} as the model does"
             )
-            yield Hit(
+            yield OldHit(
                 found[0].node, f"{message}; add '= None'", names.add_defaults(ext, tool.function, found)
             )
 
@@ -98,13 +100,13 @@ def never_injected(ext: Extension) -> Hits:
             )
             meant = None if name in hooks.ALL_INJECTED else nearest(name, given, 0.8)
             if meant:
-                yield Hit(
+                yield OldHit(
                     parameter.node,
                     f"{message}; did you mean '{meant}'?",
                     names.rename_parameter(ext, function, parameter, meant),
                 )
             else:
-                yield Hit(parameter.node, f"{message}; {_other_source(name, given)}")
+                yield OldHit(parameter.node, f"{message}; {_other_source(name, given)}")
 
 
 def _other_source(name: str, given: set[str]) -> str:
@@ -156,16 +158,16 @@ def user_as_object(ext: Extension) -> Hits:
             if (
                 not isinstance(access, ast.Attribute)
                 or hasattr(dict, access.attr)
-                or ext.values.of(use) != name
+                or ext.old_values.of(use) != name
             ):
                 continue
             scope = index.scope_of(use)
-            is_guarded = flow.is_type_checked(ext.values, use) or flow.enclosing_try(
+            is_guarded = flow.is_type_checked(ext.old_values, use) or flow.enclosing_try(
                 index, use, "AttributeError"
             )
             if scope in in_use(ext) and scope not in reported and not is_guarded:
                 reported.add(scope)
-                yield Hit(
+                yield OldHit(
                     access,
                     f"{name} is a dict, so '.{access.attr}' raises AttributeError; "
                     f"write {use.id}['{access.attr}']",
@@ -176,11 +178,11 @@ def _receivers(ext: Extension, use: ast.Name) -> list[str]:
     """The variables to which a value is assigned, or the parameters of the helper that it is passed to."""
     parent = ext.index.parents[use]
     call = ext.index.parents[parent] if isinstance(parent, ast.keyword) else parent
-    if isinstance(call, ast.Call) and isinstance(helper := ext.values.of(call.func), Function):
+    if isinstance(call, ast.Call) and isinstance(helper := ext.old_values.of(call.func), Function):
         names = [
             p.name for p in helper.call_parameters if p.name != use.id and helper.argument(call, p) is use
         ]
-        return names if names and not flow.is_type_checked(ext.values, use) else []
+        return names if names and not flow.is_type_checked(ext.old_values, use) else []
     return [last_name(target) for target in getattr(parent, "targets", ())]
 
 
@@ -220,7 +222,7 @@ def not_passed_on(ext: Extension) -> Hits:
                         f"nothing is injected into this call of {quoted(function.name)}, "
                         f"so without {quoted(parameter.name)} {effect}"
                     )
-                    yield Hit(without[0].func, f"{message}; pass it on from the caller")
+                    yield OldHit(without[0].func, f"{message}; pass it on from the caller")
                     break
 
 
@@ -264,4 +266,4 @@ def shared_request_state(ext: Extension) -> Hits:
             f"and line {first.read.lineno} reads it {when}, when it may be another user's; "
             "pass it as an argument"
         )
-        yield Hit(first.store, message)
+        yield OldHit(first.store, message)

@@ -4,17 +4,18 @@ import ast
 from collections.abc import Iterator
 
 from ..analysis import awaits
-from ..analysis.extension import Extension, cached
-from ..analysis.imports import Import
-from ..analysis.internals import Use, is_adaptive, is_optional_import, server_imports, server_uses
-from ..analysis.scopes import last_name, unpacks
-from ..analysis.source import start_of
+from ..extension.base import Extension, cached
+from ..extension.internals import Use, is_adaptive, is_optional_import, server_imports, server_uses
+from ..findings import OldHit
+from ..plans import coroutines
+from ..plans.imports import breaks_older, move_import, required_version
+from ..python.imports import Import
+from ..python.scopes import last_name, unpacks
+from ..python.source import start_of
 from ..server import api, frontmatter, loader, moves, versions
 from ..server.versions import Version, show
-from .base import ERROR, WARNING, Hit, Hits, listed, nearest, quoted, rule
+from .base import ERROR, WARNING, Hits, listed, nearest, quoted, rule
 from .outcomes import failure
-from .plans import coroutines
-from .plans.imports import breaks_older, move_import, required_version
 
 
 def _short(path: str) -> str:
@@ -101,7 +102,7 @@ def missing_internal(ext: Extension) -> Hits:
         message = (
             f"{cause}{quoted(path)} {_history(path, ext.server)}, so {failure(ext, statement)}; {remedy}"
         )
-        yield Hit(
+        yield OldHit(
             statement if path == imported.module else imported.alias, message, move_import(ext, imported)
         )
     missing_at_import = tuple(f"{imported.bound_path}." for imported in _missing_imports(ext))
@@ -125,7 +126,7 @@ def missing_internal(ext: Extension) -> Hits:
             message = (
                 f"{quoted(_short(use.path))} {_history(use.path, ext.server)}, so this raises AttributeError"
             )
-            yield Hit(use.node, f"{message}; {_similar(ext, use)}")
+            yield OldHit(use.node, f"{message}; {_similar(ext, use)}")
 
 
 def _similar(ext: Extension, use: Use) -> str:
@@ -171,14 +172,14 @@ def internal_not_awaited(ext: Extension) -> Hits:
                 return f"Hello {user.name}"
     '''
     for use, call, _ in _calls(ext, "async"):
-        if awaits.is_forgotten(ext.values, call) and not is_adaptive(ext, use.node):
+        if awaits.is_forgotten(ext.old_values, call) and not is_adaptive(ext, use.node):
             changed = api.since(use.path, ext.server)
             when = f" since {show(changed)}" if changed else ""
             message = (
                 f"{_short(use.path)} is a coroutine{when}, "
                 "so without await it never runs and gives no result; add 'await'"
             )
-            yield Hit(use.node, message, coroutines.add_await(ext, call, breaks_older(ext, changed)))
+            yield OldHit(use.node, message, coroutines.add_await(ext, call, breaks_older(ext, changed)))
 
 
 @rule("OWU803", ERROR)
@@ -201,7 +202,7 @@ def internal_wrongly_awaited(ext: Extension) -> Hits:
                 r for r in versions.RELEASES if r > ext.server and api.lookup(use.path, r).kind == "async"
             ]
             until = f" before {show(later[0])}" if later else ""
-            yield Hit(
+            yield OldHit(
                 use.node,
                 f"{_short(use.path)} is not a coroutine{until}, "
                 "so awaiting its result raises TypeError; remove 'await'",
@@ -250,7 +251,7 @@ def internal_arguments(ext: Extension) -> Hits:
             if not is_adaptive(ext, use.node):
                 signature = symbol.detail.replace("=", "=...").replace(",", ", ")
                 message = f"in {show(ext.server)}, {_short(use.path)} {misfit}, so the call raises TypeError"
-                yield Hit(use.node, f"{message}; its parameters are ({signature})")
+                yield OldHit(use.node, f"{message}; its parameters are ({signature})")
 
 
 @rule("OWU805", ERROR)
@@ -272,7 +273,7 @@ def removed_config(ext: Extension) -> Hits:
     '''
     if ext.server < versions.APP_CONFIG_REMOVED:
         return
-    index, values, reported = ext.index, ext.values, set()
+    index, values, reported = ext.index, ext.old_values, set()
     found = [
         (node, "app.state.config") for node in index.attributes.get("config", ()) if _is_app_config(ext, node)
     ]
@@ -291,13 +292,13 @@ def removed_config(ext: Extension) -> Hits:
         if scope not in reported and not (knows_new_way or is_adaptive(ext, node)):
             reported.add(scope)
             message = f"{what} was removed in 0.10.0, so this raises AttributeError"
-            yield Hit(node, f"{message}; use 'await Config.get(key)' from open_webui.models.config")
+            yield OldHit(node, f"{message}; use 'await Config.get(key)' from open_webui.models.config")
 
 
 def _is_app_config(ext: Extension, node: ast.Attribute) -> bool:
     if last_name(node.value) != "state" or not isinstance(node.ctx, ast.Load):
         return False
-    path = ext.values.path(node.value)
+    path = ext.old_values.path(node.value)
     if path:
         return path in (
             "__request__.app.state",
@@ -352,7 +353,7 @@ def newer_than_required(ext: Extension) -> Hits:
     if needs:
         first, what, node = min(needs, key=lambda need: ([-part for part in need[0]], start_of(need[2])))
         message = f"{what} needs {show(first)}, but the header admits {show(required)}, where it fails"
-        yield Hit(node, f"{message}; set {frontmatter.REQUIRED_VERSION} to {show(first)}")
+        yield OldHit(node, f"{message}; set {frontmatter.REQUIRED_VERSION} to {show(first)}")
 
 
 def _is_relied_on(ext: Extension, use: Use) -> bool:

@@ -2,23 +2,28 @@
 
 import ast
 
-from ..analysis import flow, syntax
-from ..analysis.annotations import is_defined, is_postponed
+from ..analysis import flow
 from ..analysis.calls import at_load, in_use
-from ..analysis.extension import Extension
-from ..analysis.members import offered_methods
-from ..analysis.models import BASE_MODEL
-from ..analysis.scopes import Function
-from ..analysis.source import Span, start_of
 from ..analysis.values import Instance
-from ..analysis.valves import valve_models
-from .base import ERROR, Hit, Hits, quoted, rule
+from ..extension.annotations import is_defined, is_postponed
+from ..extension.base import Extension
+from ..extension.members import offered_methods
+from ..extension.models import BASE_MODEL
+from ..extension.valves import valve_models
+from ..findings import Hit, OldHit, Outcome
+from ..plans.steps import REPLACE, Fix, Step
+from ..python import syntax
+from ..python.scopes import Function
+from ..python.source import Source, Span, start_of
+from .base import ERROR, Hits, quoted, rule
 from .outcomes import failure
-from .plans.steps import REPLACE, Fix, Step
 
 
-def syntax_message(error: Exception) -> str:
-    return f"{type(error).__name__}: {getattr(error, 'msg', error)}; the save fails until this is corrected"
+def syntax_hit(source: Source, error: SyntaxError) -> Hit:
+    start, end = source.line_span(min(error.lineno or 1, len(source.lines)))
+    where = Span(min(start + max((error.offset or 1) - 1, 0), end), end)
+    problem = f"{type(error).__name__}: {error.msg}"
+    return Hit(where, problem, Outcome.SAVE_FAILS, "the save fails until this is corrected", effect="")
 
 
 @rule("OWU001", ERROR)
@@ -37,8 +42,7 @@ def syntax_error(ext: Extension) -> Hits:
                 return "noon"
     '''
     if error := syntax.compile_failure(ext):
-        start = ext.source.offset(error.lineno or 1, (error.offset or 1) - 1)
-        yield Hit(Span(start, ext.source.line_span(error.lineno or 1).end), syntax_message(error))
+        yield syntax_hit(ext.source, error)
 
 
 @rule("OWU002", ERROR)
@@ -59,7 +63,7 @@ def byte_order_mark(ext: Extension) -> Hits:
     '''
     if ext.source.has_bom:
         message = "the file starts with a byte order mark, so the save fails; save it as UTF-8 without BOM"
-        yield Hit(Span(0, 0), message, Fix("Remove the byte order mark", [Step(REPLACE, Span(-1, 0))]))
+        yield OldHit(Span(0, 0), message, Fix("Remove the byte order mark", [Step(REPLACE, Span(-1, 0))]))
 
 
 @rule("OWU008", ERROR)
@@ -93,7 +97,7 @@ def relative_import(ext: Extension) -> Hits:
         )
         more = f" (here and in {len(relative) - 1} more places)" if len(relative) > 1 else ""
         message = f"an extension has no package to import from{more}, so {failure(ext, first)}"
-        yield Hit(first, f"{message}; copy the code into this file")
+        yield OldHit(first, f"{message}; copy the code into this file")
 
 
 @rule("OWU009", ERROR)
@@ -116,7 +120,7 @@ def own_file_read(ext: Extension) -> Hits:
     for node in ext.index.reads("__file__"):
         scope = ext.index.scope_of(node)
         if scope in in_use(ext) and scope not in at_load(ext) and _is_opened(ext, node):
-            yield Hit(
+            yield OldHit(
                 node,
                 "the server deletes __file__ after loading, so reading it in a call fails; "
                 "read it at module level",
@@ -125,7 +129,7 @@ def own_file_read(ext: Extension) -> Hits:
 
 def _is_opened(ext: Extension, node: ast.Name) -> bool:
     call = ext.index.parents[node]
-    callee = ext.values.path(call.func) if isinstance(call, ast.Call) else ""
+    callee = ext.old_values.path(call.func) if isinstance(call, ast.Call) else ""
     method = getattr(ext.index.parents[call], "attr", "")
     return callee == "builtins.open" or (
         callee == "pathlib.Path" and method in ("read_text", "read_bytes", "open")
@@ -148,7 +152,7 @@ def python_312_syntax(ext: Extension) -> Hits:
     +           return f"Hello {__user__['name']}"
     '''
     for node, what in syntax.newer_syntax(ext):
-        yield Hit(
+        yield OldHit(
             node, f"{what} needs Python 3.12, so the save fails on a 3.11 server; write it the 3.11 way"
         )
 
@@ -170,21 +174,21 @@ def unreadable_attribute(ext: Extension) -> Hits:
                 """Tell the time."""
                 return "noon"
     '''
-    if any(base in BASE_MODEL for base in ext.values.foreign_bases(ext.cls)):
-        yield Hit(
+    if any(base in BASE_MODEL for base in ext.old_values.foreign_bases(ext.cls)):
+        yield OldHit(
             ext.cls.node,
             "the server cannot read the attributes of a BaseModel, so the save fails; "
             "make Tools a plain class",
         )
-    for method in ext.values.methods(ext.cls):
+    for method in ext.old_values.methods(ext.cls):
         is_read = {"property", "cached_property"} & {*method.decorator_names}
         if (
             is_read
-            and method.node in ext.values.class_member(ext.cls, method.name)
+            and method.node in ext.old_values.class_member(ext.cls, method.name)
             and _raises_when_new(ext, method)
         ):
             message = f"the server reads the property {quoted(method.name)} and it raises, so the save fails"
-            yield Hit(method.node, f"{message}; make it a private method")
+            yield OldHit(method.node, f"{message}; make it a private method")
 
 
 def _raises_when_new(ext: Extension, method: Function) -> bool:
@@ -195,7 +199,7 @@ def _raises_when_new(ext: Extension, method: Function) -> bool:
                 return True
             case ast.If(test=ast.UnaryOp(op=ast.Not(), operand=ast.Attribute() as read), body=[ast.Raise()]):
                 model = valve_models(ext).get("Valves")
-                if model and ext.values.of(read.value) == Instance(model.cls):
+                if model and ext.old_values.of(read.value) == Instance(model.cls):
                     defaults = [field.default for field in model.fields if field.name == read.attr]
                     is_set = bool(ext.index.stores(read.attr))
                     return not is_set and any(isinstance(d, ast.Constant) and not d.value for d in defaults)
@@ -238,7 +242,7 @@ def undefined_at_load(ext: Extension) -> Hits:
                 ]
                 found.update({name: min(sure, key=start_of)} if sure and name not in found else {})
     for name, node in found.items():
-        yield Hit(
+        yield OldHit(
             node, f"{quoted(name)} is not defined when the file loads, so the save fails; import or define it"
         )
 

@@ -4,7 +4,7 @@ import ast
 
 from ..analysis import flow
 from ..analysis.calls import at_load
-from ..analysis.extension import Extension
+from ..extension.base import Extension
 
 
 def failure(ext: Extension, node: ast.AST) -> str:

@@ -2,18 +2,20 @@
 
 import ast
 
-from ..analysis import flow, models
-from ..analysis.annotations import Type, unresolvable
-from ..analysis.decorators import decoration
-from ..analysis.extension import Extension, cached
-from ..analysis.scopes import Class, Function, Parameter, last_name, text_of
-from ..analysis.source import start_of
-from ..analysis.tools import Tool, intended, offered
+from ..analysis import flow
+from ..extension import models
+from ..extension.annotations import Type, unresolvable
+from ..extension.base import Extension, cached
+from ..extension.decorators import decoration
+from ..extension.tools import Tool, intended, offered
+from ..findings import Hit, OldHit
+from ..plans import param_lines as plans
+from ..python.scopes import Class, Function, Parameter, last_name, text_of
+from ..python.source import start_of
 from ..server import hooks, tools, versions
 from ..surface.schema import Builder, Refused, Unknown, is_dataclass, is_enum
 from ..surface.specs import annotations_of
-from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
-from .plans import docstrings as plans
+from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
 _SENT_AS_TEXT = (
     "datetime.date",
@@ -66,7 +68,7 @@ def vague_type(ext: Extension) -> Hits:
                 f"{quoted(tool.name)} has no precise type for {listed(p.name for p in vague)}, "
                 f"so {quoted(vague[0].name)} is sent as {sent}"
             )
-            yield Hit(vague[0].node, f"{message}; {remedy}")
+            yield OldHit(vague[0].node, f"{message}; {remedy}")
 
 
 def _is_vague(kind: Type) -> bool:
@@ -102,7 +104,7 @@ def unresolvable_annotation(ext: Extension) -> Hits:
             reason = unresolvable(ext, annotation)
             if reason and reason not in reported:
                 reported.add(reason)
-                yield Hit(
+                yield OldHit(
                     annotation, f"{reason}, so the save fails; correct the annotation or import the name"
                 )
 
@@ -134,7 +136,7 @@ def schemaless_type(ext: Extension) -> Hits:
                 continue
             except Refused as reason:
                 message = f"the server cannot describe {quoted(parameter.name)} ({reason}), so the save fails"
-                yield Hit(
+                yield OldHit(
                     parameter.node.annotation or parameter.node,
                     f"{message}; use JSON types or a pydantic model, or hide the method with _",
                 )
@@ -177,7 +179,7 @@ def field_default(ext: Extension) -> Hits:
                 f"when the model omits {listed(p.name for p in found)}, "
                 f"{quoted(tool.name)} gets a FieldInfo object, not the default"
             )
-            yield Hit(
+            yield OldHit(
                 found[0].node,
                 f"{message}; use a plain default and a :param line",
                 plans.unwrap_fields(ext, tool, found),
@@ -188,7 +190,7 @@ def _is_trusted(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
     """Whether the method uses an argument without first asking what it is."""
     uses = ext.index.uses(parameter.name, tool.function)
     is_unwrapped = any(getattr(ext.index.parents[use], "attr", "") == "default" for use in uses)
-    return bool(uses) and not is_unwrapped and not flow.is_type_checked(ext.values, uses[0])
+    return bool(uses) and not is_unwrapped and not flow.is_type_checked(ext.old_values, uses[0])
 
 
 @rule("OWU310", WARNING, "Tools")
@@ -221,11 +223,11 @@ def discarded_metadata(ext: Extension) -> Hits:
                 f"the server discards the Annotated metadata of {listed(p.name for p in found)}, "
                 "so the model never sees it"
             )
-            yield Hit(found[0].node, f"{message}; say it in a :param line")
+            yield OldHit(found[0].node, f"{message}; say it in a :param line")
 
 
 def _says_more(ext: Extension, tool: Tool, parameter: Parameter, metadata: ast.expr) -> bool:
-    call = models.field_call(ext.values, metadata)
+    call = models.field_call(ext.old_values, metadata)
     return parameter in tool.undescribed or bool(
         call and {given.arg for given in call.keywords} - {"description"}
     )
@@ -256,7 +258,7 @@ def overridden_field(ext: Extension) -> Hits:
                 f"the :param line overrides the Field of {listed(p.name for p in found)}, "
                 "so the schema loses its description, bounds, default and required mark"
             )
-            yield Hit(found[0].node, f"{message}; drop the Field")
+            yield OldHit(found[0].node, f"{message}; drop the Field")
 
 
 @rule("OWU312", ERROR, "Tools")
@@ -289,7 +291,7 @@ def _arrives_as(ext: Extension, kind: Type) -> type | None:
     if isinstance(kind.head, Class):
         if is_enum(ext, kind.head):
             return str
-        return dict if models.is_model(ext.values, kind.head) or is_dataclass(kind.head) else None
+        return dict if models.is_model(ext.old_values, kind.head) or is_dataclass(kind.head) else None
     return str if kind.head in _SENT_AS_TEXT else list if kind.head == "set" else None
 
 
@@ -308,13 +310,15 @@ def _first_object_use(ext: Extension, tool: Tool, name: str, kind: Type) -> Hit 
         for use in sorted(function.reads.get(variable, ()), key=start_of):
             access = index.parents[use]
             if isinstance(access, ast.Attribute) and not hasattr(actual, access.attr):
-                if flow.is_type_checked(ext.values, use) or flow.enclosing_try(index, use, "AttributeError"):
+                if flow.is_type_checked(ext.old_values, use) or flow.enclosing_try(
+                    index, use, "AttributeError"
+                ):
                     break
                 message = (
                     f"{quoted(variable)} arrives as a plain {actual.__name__} whatever the annotation, "
                     f"so '.{access.attr}' raises"
                 )
-                return Hit(access, f"{message}; convert it first")
+                return OldHit(access, f"{message}; convert it first")
     return None
 
 
@@ -339,14 +343,14 @@ def unfillable_parameter(ext: Extension) -> Hits:
                     f"the model is sent a required parameter named {quoted(parameter.name)}, "
                     "and nothing else is collected in it"
                 )
-                yield Hit(
+                yield OldHit(
                     parameter.node,
                     f"{message}; name each parameter instead of {parameter.kind}{parameter.name}",
                 )
                 break
             if parameter.kind == "positional-only":
                 message = f"the server passes {quoted(parameter.name)} by keyword, so the call fails"
-                yield Hit(parameter.node, f"{message}; remove the / from the signature")
+                yield OldHit(parameter.node, f"{message}; remove the / from the signature")
                 break
 
 
@@ -370,7 +374,7 @@ def missing_self(ext: Extension) -> Hits:
         if lacks_self(method):
             first = method.parameters[0].name if method.parameters else ""
             effect = f"{quoted(first)} gets the instance" if first else "the server cannot call it"
-            yield Hit(
+            yield OldHit(
                 method.node,
                 f"{quoted(method.name)} has no self, so {effect}; add self as its first parameter",
             )
@@ -422,7 +426,7 @@ def hidden_parameter(ext: Extension) -> Hits:
             name = parameter.name
             if name.startswith("_") and (name in tool.described or name in tool.fields):
                 cause = "a Field default" if name in tool.fields else "a :param line"
-                yield Hit(
+                yield OldHit(
                     parameter.node,
                     f"{quoted(name)} starts with _ and has {cause}, so the save fails; remove one of the two",
                 )
@@ -433,7 +437,7 @@ def hidden_parameter(ext: Extension) -> Hits:
                 and tool in _tools(ext)
             ):
                 message = f"{quoted(name)} is hidden from the model and has no default, so every call fails"
-                yield Hit(parameter.node, f"{message}; drop the _ or give it a default")
+                yield OldHit(parameter.node, f"{message}; drop the _ or give it a default")
 
 
 @rule("OWU316", ERROR, "Tools")
@@ -457,7 +461,7 @@ def reserved_parameter_name(ext: Extension) -> Hits:
     for tool in _inspected(ext):
         for parameter in tool.parameters:
             if parameter.name in tools.RESERVED_PARAMETERS:
-                yield Hit(
+                yield OldHit(
                     parameter.node,
                     f"pydantic keeps the name {quoted(parameter.name)} for itself, so the save fails; "
                     "rename it",
@@ -487,4 +491,4 @@ def optional_without_default(ext: Extension) -> Hits:
                 "Optional without a default is sent as required and not nullable, "
                 f"so the model must fill in {listed(p.name for p in found)}"
             )
-            yield Hit(found[0].node, f"{message}; add '= None'")
+            yield OldHit(found[0].node, f"{message}; add '= None'")

@@ -4,13 +4,15 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..analysis import flow, literals, models
-from ..analysis.extension import Extension, cached
-from ..analysis.scopes import Class, Function, is_none, keyword, last_name, text_of, unpacks
-from ..analysis.tools import intended
+from ..analysis import flow, literals
 from ..analysis.values import Instance
+from ..extension import models
+from ..extension.base import Extension, cached
+from ..extension.tools import intended
+from ..findings import OldHit
+from ..python.scopes import Class, Function, is_none, keyword, last_name, text_of, unpacks
 from ..server import versions
-from .base import ERROR, WARNING, Hit, Hits, quoted, rule
+from .base import ERROR, WARNING, Hits, quoted, rule
 
 _NOT_JSON = re.compile(
     r"datetime\.(\w+)(?:\.(?:now|utcnow|today|fromisoformat|fromtimestamp|strptime))?\(\)"
@@ -34,7 +36,7 @@ def _results(ext: Extension) -> Iterator[tuple[Function, list[ast.expr]]]:
 
 
 def _is_html(ext: Extension, node: ast.expr) -> bool:
-    return ext.values.path(node).endswith(".HTMLResponse()")
+    return ext.old_values.path(node).endswith(".HTMLResponse()")
 
 
 @rule("OWU406", ERROR, "Tools")
@@ -53,14 +55,16 @@ def none_result(ext: Extension) -> Hits:
     '''
     for function in _returning(ext) if ext.server >= versions.NONE_IS_MALFORMED else ():
         empty = [statement for statement, value in flow.results(function) if not value or is_none(value)]
-        empty = [statement for statement in empty if not flow.needs_missing_argument(ext.values, statement)]
-        if empty or flow.falls_off(ext.values, function):
+        empty = [
+            statement for statement in empty if not flow.needs_missing_argument(ext.old_values, statement)
+        ]
+        if empty or flow.falls_off(ext.old_values, function):
             how = "returns None here" if empty else "can end without a result"
             message = (
                 f"{quoted(function.name)} {how}, so the model is told that "
                 "its call was malformed and to retry"
             )
-            yield Hit(empty[0] if empty else function.node, f"{message}; return a short text")
+            yield OldHit(empty[0] if empty else function.node, f"{message}; return a short text")
 
 
 @rule("OWU407", ERROR, "Tools")
@@ -78,19 +82,19 @@ def tuple_result(ext: Extension) -> Hits:
     '''
     for function, results in _results(ext):
         for result in results:
-            value = literals.display(ext.values, result)
+            value = literals.display(ext.old_values, result)
             if isinstance(value, ast.Tuple) and len(value.elts) > 1:
                 if len(value.elts) == 2 and _may_be_html(ext, value.elts[0]):
                     continue
                 message = (
                     f"{quoted(function.name)} returns a tuple, and the model gets only its first element"
                 )
-                yield Hit(result, f"{message}; return a dict or a list")
+                yield OldHit(result, f"{message}; return a dict or a list")
                 break
 
 
 def _may_be_html(ext: Extension, node: ast.expr) -> bool:
-    return "HTMLResponse" in ext.source.text and not isinstance(ext.values.of(node), ast.expr)
+    return "HTMLResponse" in ext.source.text and not isinstance(ext.old_values.of(node), ast.expr)
 
 
 @rule("OWU408", ERROR, "Tools")
@@ -118,13 +122,13 @@ def unserialisable_result(ext: Extension) -> Hits:
                     f"the result of {quoted(function.name)} holds a {kind}, which JSON cannot, "
                     "so the whole reply aborts"
                 )
-                yield Hit(item, f"{message}; convert it to text, a list or a dict")
+                yield OldHit(item, f"{message}; convert it to text, a list or a dict")
                 break
             pending += _items(ext, item, seen)
 
 
 def _items(ext: Extension, node: ast.expr, seen: set[ast.expr]) -> list[ast.expr]:
-    value = literals.display(ext.values, node)
+    value = literals.display(ext.old_values, node)
     if value is None or value in seen:
         return []
     seen.add(value)
@@ -141,16 +145,16 @@ def _items(ext: Extension, node: ast.expr, seen: set[ast.expr]) -> list[ast.expr
 
 
 def _foreign_kind(ext: Extension, node: ast.expr) -> str | None:
-    match value := ext.values.of(node):
+    match value := ext.old_values.of(node):
         case ast.Set() | ast.SetComp():
             return "set"
         case ast.Constant(value=bytes()):
             return "bytes value"
         case str() if match := _NOT_JSON.fullmatch(value):
             return next(filter(None, match.groups()))
-        case Instance(cls=Class() as cls) if models.is_model(ext.values, cls) or not ext.values.foreign_bases(
-            cls
-        ):
+        case Instance(cls=Class() as cls) if models.is_model(
+            ext.old_values, cls
+        ) or not ext.old_values.foreign_bases(cls):
             return f"{cls.name} object"
     return None
 
@@ -183,13 +187,13 @@ def html_not_inline(ext: Extension) -> Hits:
                     "without the header 'Content-Disposition: "
                     "inline' the chat embeds nothing and the model gets raw HTML"
                 )
-                yield Hit(call, f"{message}; add it to the HTMLResponse")
+                yield OldHit(call, f"{message}; add it to the HTMLResponse")
                 break
 
 
 def _lacks_inline(ext: Extension, call: ast.Call) -> bool:
     given = call.args[2] if len(call.args) > 2 else keyword(call, "headers")
-    headers = literals.entries(ext.values, given) if given else {}
+    headers = literals.entries(ext.old_values, given) if given else {}
     if headers is None or unpacks(call):
         return False
     dispositions = [text_of(value) for key, value in headers.items() if key.lower() == "content-disposition"]
@@ -213,11 +217,11 @@ def raise_without_message(ext: Extension) -> Hits:
         for statement in flow.escaping_raises(ext.index, function):
             error = statement.exc
             is_bare = not isinstance(error, ast.Call) or not (error.args or error.keywords)
-            path = ext.values.path(error.func if isinstance(error, ast.Call) else error)
+            path = ext.old_values.path(error.func if isinstance(error, ast.Call) else error)
             if is_bare and re.fullmatch(r"builtins\.\w*(Error|Exception)", path):
                 message = (
                     "the model gets only the text of an exception, "
                     f"and this {path.rpartition('.')[2]} has none"
                 )
-                yield Hit(statement, f"{message}; give it a message")
+                yield OldHit(statement, f"{message}; give it a message")
                 break

@@ -5,13 +5,14 @@ import re
 from bisect import bisect_right
 
 from ..analysis import flow
-from ..analysis.extension import Extension, cached
-from ..analysis.members import offered_methods
-from ..analysis.source import Span
+from ..extension.base import Extension, cached
+from ..extension.members import offered_methods
+from ..findings import OldHit
+from ..plans import strings
+from ..python.source import Span
 from ..server import loader
-from .base import ERROR, WARNING, Hit, Hits, quoted, rule
+from .base import ERROR, WARNING, Hits, quoted, rule
 from .outcomes import failure
-from .plans import strings
 
 
 @cached
@@ -73,9 +74,9 @@ def rewritten_code(ext: Extension) -> Hits:
             if words.split()[1] not in loader.REWRITTEN_PACKAGES:
                 is_caught = flow.enclosing_try(ext.index, node, *flow.IMPORT_ERRORS)
                 outcome = "the import always fails" if is_caught else failure(ext, node)
-                yield Hit(span, f"{change}, so {outcome}; write 'import {node.module}' instead")
+                yield OldHit(span, f"{change}, so {outcome}; write 'import {node.module}' instead")
         elif isinstance(node, ast.Raise | ast.YieldFrom):
-            yield Hit(span, f"{change}, so the line raises NameError; rename what follows 'from'")
+            yield OldHit(span, f"{change}, so the line raises NameError; rename what follows 'from'")
 
 
 @rule("OWU004", WARNING)
@@ -113,7 +114,7 @@ def rewritten_text(ext: Extension) -> Hits:
                 message = (
                     f"the server rewrites {quoted(words)} in this string to {quoted(loader.rewrite(words))}"
                 )
-                yield Hit(
+                yield OldHit(
                     span,
                     f"{message}; reword it, or split the literal after 'from '",
                     strings.protect_text(ext, node),

@@ -5,14 +5,15 @@ import ast
 from ..analysis import awaits, flow
 from ..analysis.blocking import blocking_on_loop
 from ..analysis.calls import at_load, edges, in_use, on_loop
-from ..analysis.decorators import decoration
-from ..analysis.events import emits
-from ..analysis.extension import Extension
-from ..analysis.scopes import Function
-from ..analysis.tools import intended
-from .base import CONVENTION, ERROR, WARNING, Hit, Hits, quoted, rule
+from ..extension.base import Extension
+from ..extension.decorators import decoration
+from ..extension.events import emits
+from ..extension.tools import intended
+from ..findings import OldHit
+from ..plans import coroutines
+from ..python.scopes import Function
+from .base import CONVENTION, ERROR, WARNING, Hits, quoted, rule
 from .outcomes import failure
-from .plans import coroutines
 
 
 @rule("OWU401", CONVENTION, "Tools")
@@ -39,7 +40,7 @@ def sync_tool(ext: Extension) -> Hits:
                 f"{quoted(tool.name)} is a plain def, which runs on the event loop but cannot await; "
                 "make it 'async def'"
             )
-            yield Hit(tool.node, message, coroutines.make_tool_async(ext, tool.function))
+            yield OldHit(tool.node, message, coroutines.make_tool_async(ext, tool.function))
 
 
 @rule("OWU402", WARNING)
@@ -76,7 +77,7 @@ def blocking_call(ext: Extension) -> Hits:
             else "use an async client or asyncio.to_thread"
         )
         message = f"{first.label}{more} blocks the event loop{route}, so the whole server waits; {remedy}"
-        yield Hit(first.call.func, message, coroutines.move_off_loop(ext, function))
+        yield OldHit(first.call.func, message, coroutines.move_off_loop(ext, function))
 
 
 @rule("OWU403", ERROR)
@@ -101,7 +102,7 @@ def nested_event_loop(ext: Extension) -> Hits:
     if "asyncio" not in ext.packages or "nest_asyncio" in ext.packages:
         return
     for call in ext.index.calls("run", "run_until_complete"):
-        path, scope = ext.values.path(call.func), ext.index.scope_of(call)
+        path, scope = ext.old_values.path(call.func), ext.index.scope_of(call)
         if not (path.startswith("asyncio.") and (scope in on_loop(ext) or scope in at_load(ext))):
             continue
         asks_first = any(
@@ -114,7 +115,7 @@ def nested_event_loop(ext: Extension) -> Hits:
                 f"{path.rpartition('.')[2]}() cannot start a loop inside the server's running one, "
                 f"so {failure(ext, call)}"
             )
-            yield Hit(call.func, f"{message}; await the coroutine in an async method")
+            yield OldHit(call.func, f"{message}; await the coroutine in an async method")
 
 
 @rule("OWU404", ERROR, "Tools")
@@ -134,7 +135,7 @@ def unrun_tool(ext: Extension) -> Hits:
     for tool in intended(ext):
         function, name = tool.function, quoted(tool.name)
         if function.is_generator and not function.is_wrapped:
-            yield Hit(
+            yield OldHit(
                 tool.node,
                 f"{name} is a generator, so its body never runs and the model gets the object's repr; "
                 "return the result",
@@ -144,7 +145,7 @@ def unrun_tool(ext: Extension) -> Hits:
                 f"this decorator makes {name} a sync function, "
                 "so it is never awaited and the model gets a coroutine's repr"
             )
-            yield Hit(decorator, f"{message}; use an async wrapper")
+            yield OldHit(decorator, f"{message}; use an async wrapper")
 
 
 @rule("OWU405", ERROR)
@@ -175,8 +176,8 @@ def missing_await(ext: Extension) -> Hits:
             caller not in in_use(ext) and caller not in at_load(ext)
         ):
             continue
-        if awaits.is_forgotten(ext.values, call):
-            is_meant = awaits.fate(ext.values, call) != awaits.DROPPED or callee in emitting
+        if awaits.is_forgotten(ext.old_values, call):
+            is_meant = awaits.fate(ext.old_values, call) != awaits.DROPPED or callee in emitting
             fix = coroutines.add_await(
                 ext, call, "" if is_meant else "it may be meant to run in the background"
             )
@@ -185,7 +186,7 @@ def missing_await(ext: Extension) -> Hits:
                 if isinstance(caller, Function) and caller.is_async
                 else "await it in an async function"
             )
-            yield Hit(
+            yield OldHit(
                 call.func,
                 f"{quoted(callee.name)} is async and this call is not awaited, so it never runs; {remedy}",
                 fix,

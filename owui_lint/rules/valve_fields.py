@@ -3,18 +3,20 @@
 import ast
 import re
 
-from ..analysis import literals, models
-from ..analysis.annotations import BUILTIN_FUNCTIONS, Type, is_postponed, read_type, unresolvable
+from ..analysis import literals
 from ..analysis.calls import at_load
-from ..analysis.extension import Extension
-from ..analysis.models import ModelField
-from ..analysis.scopes import Function, keyword, last_name, text_of
-from ..analysis.source import words_in
-from ..analysis.valves import ValveModel, input_settings, valve_fields, valve_models
+from ..extension import models
+from ..extension.annotations import BUILTIN_FUNCTIONS, Type, is_postponed, read_type, unresolvable
+from ..extension.base import Extension
+from ..extension.models import ModelField
+from ..extension.valves import ValveModel, input_settings, valve_fields, valve_models
+from ..findings import OldHit
+from ..plans import valves as plans
+from ..python.scopes import Function, keyword, last_name, text_of
+from ..python.source import words_in
 from ..server import versions
-from .base import ERROR, WARNING, Hit, Hits, listed, quoted, rule
+from .base import ERROR, WARNING, Hits, listed, quoted, rule
 from .outcomes import failure
-from .plans import valves as plans
 
 _INPUTS = ("password", "select", "multiselect", "color", "map")
 _SECRET = re.compile(
@@ -69,11 +71,11 @@ def required_valve(ext: Extension) -> Hits:
         else:
             effect = "the valves cannot be built for a user who has not set it"
         message = f"{model.role} has no default for {listed(field.name for field in required)}, so {effect}"
-        yield Hit(required[0].node.target, f"{message}; give it one")
+        yield OldHit(required[0].node.target, f"{message}; give it one")
 
 
 def _fills_itself(ext: Extension, model: ValveModel) -> bool:
-    methods = ext.values.methods(model.cls)
+    methods = ext.old_values.methods(model.cls)
     return any(
         m.name == "__init__" or {"model_validator", "root_validator"} & {*m.decorator_names} for m in methods
     )
@@ -112,7 +114,7 @@ def unsavable_valve(ext: Extension) -> Hits:
             and "by_name" not in model.configuration
             and "by_field_name" not in model.configuration
         ):
-            yield Hit(
+            yield OldHit(
                 field.node.target,
                 f"{name} is stored under its name but read by its alias, so a saved value is lost; "
                 "remove the alias",
@@ -123,17 +125,19 @@ def unsavable_valve(ext: Extension) -> Hits:
         ):
             if not ext.index.mentions("field_serializer"):
                 message = f"{name} is a SecretStr, which cannot be stored, so a saved value is lost"
-                yield Hit(field.node.target, f"{message}; use str with the password input")
+                yield OldHit(field.node.target, f"{message}; use str with the password input")
     for model in valve_models(ext).values():
-        for name, field in models.annotated_names(ext.values, model.cls).items() if model.is_model else ():
+        for name, field in (
+            models.annotated_names(ext.old_values, model.cls).items() if model.is_model else ()
+        ):
             value = field.node.value
             if field.call and name.startswith("_"):
-                yield Hit(
+                yield OldHit(
                     field.node.target,
                     f"pydantic takes no field named {quoted(name)}, so the save fails; drop the _",
                 )
             elif name.startswith("_") and isinstance(value, ast.Constant) and not ext.index.stores(name):
-                yield Hit(
+                yield OldHit(
                     field.node.target,
                     f"{quoted(name)} starts with _, so it is missing from the form and cannot be set; "
                     "drop the _",
@@ -168,11 +172,11 @@ def malformed_valve(ext: Extension) -> Hits:
         ):
             name, value = last_name(statement.targets[0]), statement.value
             is_data = isinstance(
-                ext.values.of(value), ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.JoinedStr
+                ext.old_values.of(value), ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.JoinedStr
             )
-            is_data = is_data or ext.values.path(value).startswith(("pydantic.Field()", "os."))
+            is_data = is_data or ext.old_values.path(value).startswith(("pydantic.Field()", "os."))
             if is_data and name != "model_config" and not name.startswith("_") and name not in model.names:
-                yield Hit(
+                yield OldHit(
                     statement.targets[0],
                     f"the valve {quoted(name)} has no annotation, so the save fails; add its type",
                 )
@@ -182,7 +186,7 @@ def malformed_valve(ext: Extension) -> Hits:
         reason = is_postponed(ext) and unresolvable(ext, field.node.annotation, field.owner)
         if reason and reason not in reasons:
             reasons.add(reason)
-            yield Hit(
+            yield OldHit(
                 field.node.annotation,
                 f"{reason}, so {model.role} cannot be built; correct the annotation or import the name",
             )
@@ -191,20 +195,20 @@ def malformed_valve(ext: Extension) -> Hits:
             message = (
                 f"{quoted(str(functions[0]).removeprefix('builtins.'))} is a built-in function, not a type"
             )
-            yield Hit(field.node.annotation, f"{message}, so the save fails; name a type such as str")
+            yield OldHit(field.node.annotation, f"{message}, so the save fails; name a type such as str")
         default = field.node.value
         if (
             isinstance(default, ast.Tuple)
             and len(default.elts) == 1
             and ext.source.segment(default).endswith(",")
         ):
-            if models.field_call(ext.values, default.elts[0]) or _type(ext, field).head in (
+            if models.field_call(ext.old_values, default.elts[0]) or _type(ext, field).head in (
                 "str",
                 "int",
                 "float",
                 "bool",
             ):
-                yield Hit(
+                yield OldHit(
                     field.node.target,
                     f"the comma at the end makes the default of {quoted(field.name)} a tuple; remove it",
                 )
@@ -235,13 +239,13 @@ def valves_not_a_model(ext: Extension) -> Hits:
         is_plain = all(last_name(decorator) == "dataclass" for decorator in model.cls.node.decorator_list)
         if (
             is_plain
-            and not ext.values.foreign_bases(model.cls)
-            and not ext.values.class_member(model.cls, "schema")
+            and not ext.old_values.foreign_bases(model.cls)
+            and not ext.old_values.class_member(model.cls, "schema")
         ):
             message = (
                 f"{model.role} is not a pydantic model, so its form answers HTTP 500 and nothing can be set"
             )
-            yield Hit(model.cls.node, f"{message}; derive it from BaseModel")
+            yield OldHit(model.cls.node, f"{message}; derive it from BaseModel")
 
 
 @rule("OWU614", ERROR)
@@ -271,30 +275,32 @@ def broken_valve_input(ext: Extension) -> Hits:
         settings = input_settings(ext, field)
         if not settings or not field.call or "enum" in words_in(field.call):
             continue
-        kind = text_of(literals.display(ext.values, settings["type"])) if "type" in settings else ""
+        kind = text_of(literals.display(ext.old_values, settings["type"])) if "type" in settings else ""
         is_text, name = _type(ext, field).head == "str", quoted(field.name)
         known = [known for known in _INPUTS if known != "multiselect" or ext.server >= versions.MULTISELECT]
         method = text_of(settings.get("options"))
         if is_text and kind is not None and kind not in known:
-            yield Hit(
+            yield OldHit(
                 field.node.target,
                 f"the form has no input of type {quoted(kind)}, so {name} gets none; "
                 f"use one of {', '.join(known)}",
             )
         elif is_text and kind in ("select", "multiselect") and "options" not in settings:
-            yield Hit(field.node.target, f"a {kind} with no options shows no input for {name}; add 'options'")
+            yield OldHit(
+                field.node.target, f"a {kind} with no options shows no input for {name}; add 'options'"
+            )
         elif method and (is_text or kind == "multiselect") and (fault := _options_fault(ext, model, method)):
             message = (
                 f"the options method {quoted(method)} {fault}, "
                 f"so the drop-down of {name} lists the letters of its name"
             )
-            yield Hit(settings["options"], f"{message}; make it a sync classmethod of {model.role}")
+            yield OldHit(settings["options"], f"{message}; make it a sync classmethod of {model.role}")
 
 
 def _options_fault(ext: Extension, model: ValveModel, name: str) -> str | None:
-    if not ext.values.class_member(model.cls, name):
+    if not ext.old_values.class_member(model.cls, name):
         return "does not exist"
-    method = ext.values.member(model.cls, name)
+    method = ext.old_values.member(model.cls, name)
     if not isinstance(method, Function) or method.is_wrapped:
         return None
     if method.is_async:
@@ -341,7 +347,7 @@ def unmasked_secret(ext: Extension) -> Hits:
             else "the password input works only on a plain str, so drop the Optional"
         )
         message = f"the settings form shows {listed(field.name for field in fields)} in clear; {remedy}"
-        yield Hit(fields[0].node.target, message, plans.mask_secrets(ext, plain))
+        yield OldHit(fields[0].node.target, message, plans.mask_secrets(ext, plain))
 
 
 def _is_shown_secret(ext: Extension, field: ModelField) -> bool:

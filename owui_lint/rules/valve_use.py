@@ -3,15 +3,17 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis import flow, literals, models
+from ..analysis import flow, literals
 from ..analysis.calls import at_load, called_from, calls_to, in_use
-from ..analysis.extension import Extension, cached
-from ..analysis.scopes import Class, Function, Scope, last_name
-from ..analysis.source import is_same_code, start_of
 from ..analysis.values import Instance
-from ..analysis.valves import NAMES, ValveModel, user_valve_lookups, valve_models, valve_objects
-from .base import ERROR, Hit, Hits, listed, nearest, quoted, rule
-from .plans import valves as plans
+from ..extension import models
+from ..extension.base import Extension, cached
+from ..extension.valves import NAMES, ValveModel, user_valve_lookups, valve_models, valve_objects
+from ..findings import OldHit
+from ..plans import valves as plans
+from ..python.scopes import Class, Function, Scope, last_name
+from ..python.source import is_same_code, start_of
+from .base import ERROR, Hits, listed, nearest, quoted, rule
 
 _DICT_METHODS = ("get", "items", "keys", "values")
 _MODEL_MEMBERS = ("dict", "json", "copy", "schema", "schema_json", "construct", "validate", "parse_obj")
@@ -43,9 +45,9 @@ def valves_never_assigned(ext: Extension) -> Hits:
     model = valve_models(ext).get("Valves")
     if not model or not model.fields or ext.is_opaque or ext.has("valves"):
         return
-    if all(ext.values.of(store.value) is not None for store in ext.index.stores("valves")):
+    if all(ext.old_values.of(store.value) is not None for store in ext.index.stores("valves")):
         message = f"{ext.kind} declares Valves but never has self.valves, so saved settings are not applied"
-        yield Hit(
+        yield OldHit(
             model.cls.node,
             f"{message}; add 'self.valves = self.Valves()' to __init__",
             plans.assign_valves(ext, model),
@@ -63,7 +65,7 @@ def _kept_at_load(ext: Extension) -> Iterator[tuple[ast.Attribute, ast.expr]]:
     """Each `self.name = value` at load that requests read and never assign again."""
     index, scopes = ext.index, {*_in_init(ext)}
     for name in index.stored_attributes if scopes else ():
-        stores = ext.values.instance_stores(ext.cls, name)
+        stores = ext.old_values.instance_stores(ext.cls, name)
         if name != "valves" and stores and all(index.scope_of(store) in scopes for store in stores):
             reads = [
                 node
@@ -133,7 +135,7 @@ def valves_read_too_early(ext: Extension) -> Hits:
             f"__init__ builds {listed(map(ext.source.segment, stale))} from "
             "the valves before saved settings are applied"
         )
-        yield Hit(stale[0], f"{message}, so the defaults stay; read self.valves in each call")
+        yield OldHit(stale[0], f"{message}, so the defaults stay; read self.valves in each call")
     for scope in dict.fromkeys(
         ext.index.scope_of(node) for node, model in valve_objects(ext) if model.role == "Valves"
     ):
@@ -147,7 +149,7 @@ def valves_read_too_early(ext: Extension) -> Hits:
                     f"the cached property {quoted(scope.name)} reads the valves once, "
                     "so it misses saved settings"
                 )
-                yield Hit(scope.node, f"{message}; use a plain property")
+                yield OldHit(scope.node, f"{message}; use a plain property")
 
 
 def _is_reset(ext: Extension, name: str) -> bool:
@@ -203,13 +205,13 @@ def valves_arguments_discarded(ext: Extension) -> Hits:
                 return f"noon in {self.valves.zone}"
     '''
     model = valve_models(ext).get("Valves")
-    for store in ext.values.instance_stores(ext.cls, "valves") if model else ():
+    for store in ext.old_values.instance_stores(ext.cls, "valves") if model else ():
         call = ext.index.assigned(store)
-        if not (model and isinstance(call, ast.Call) and ext.values.of(call.func) is model.cls):
+        if not (model and isinstance(call, ast.Call) and ext.old_values.of(call.func) is model.cls):
             continue
         given = {given.arg: given.value for given in call.keywords if given.arg}
         for unpacked in (given.value for given in call.keywords if not given.arg):
-            given |= literals.entries(ext.values, unpacked) or {}
+            given |= literals.entries(ext.old_values, unpacked) or {}
         lost = [
             f.name
             for f in model.fields
@@ -220,7 +222,7 @@ def valves_arguments_discarded(ext: Extension) -> Hits:
                 "the server rebuilds the valves before each chat, "
                 f"so the value given here for {listed(lost)} is discarded"
             )
-            yield Hit(call.func, f"{message}; make it the field's default")
+            yield OldHit(call.func, f"{message}; make it the field's default")
 
 
 def _is_same(default: ast.expr | None, value: ast.expr) -> bool:
@@ -238,11 +240,13 @@ def _accesses(ext: Extension) -> Iterator[tuple[ast.expr, ast.AST, ValveModel]]:
 
 
 def _declares(ext: Extension, model: ValveModel, name: str) -> bool:
-    return any(name in cls.bindings or "__getattr__" in cls.bindings for cls in ext.values.lineage(model.cls))
+    return any(
+        name in cls.bindings or "__getattr__" in cls.bindings for cls in ext.old_values.lineage(model.cls)
+    )
 
 
 def _is_guarded(ext: Extension, node: ast.expr, *errors: str) -> bool:
-    return flow.is_type_checked(ext.values, node) or bool(flow.enclosing_try(ext.index, node, *errors))
+    return flow.is_type_checked(ext.old_values, node) or bool(flow.enclosing_try(ext.index, node, *errors))
 
 
 @rule("OWU604", ERROR)
@@ -281,7 +285,7 @@ def undeclared_valve(ext: Extension) -> Hits:
             reported.add((model.role, name))
             meant = nearest(name, model.names, 0.85)
             remedy = f"did you mean {quoted(meant)}?" if meant else "declare it"
-            yield Hit(
+            yield OldHit(
                 ext.source.name_span(access),
                 f"{model.role} has no field {quoted(name)}, so this line raises; {remedy}",
             )
@@ -324,7 +328,7 @@ def valves_used_as_dict(ext: Extension) -> Hits:
                 f"{model.role} is an object, not a dict, so {how} raises; use attributes, "
                 "or convert it with dict(...)"
             )
-            yield Hit(node if how == "**" else access, message, plans.use_attribute(ext, access, model))
+            yield OldHit(node if how == "**" else access, message, plans.use_attribute(ext, access, model))
 
 
 @rule("OWU606", ERROR)
@@ -355,7 +359,7 @@ def stale_user_valves(ext: Extension) -> Hits:
     # Where the code also looks the user's valves up, the object on self may be only the fallback.
     is_looked_up = ext.mentions_text("valves") or bool(ext.index.calls("get_user_valves_by_id_and_user_id"))
     for store, value in _kept_at_load(ext):
-        if ext.values.of(value) == Instance(model.cls):
+        if ext.old_values.of(value) == Instance(model.cls):
             uses = [
                 node for node in ext.index.attributes[store.attr] if ext.index.scope_of(node) in in_use(ext)
             ]
@@ -367,7 +371,7 @@ def stale_user_valves(ext: Extension) -> Hits:
                     f"the server never updates {quoted(ext.source.segment(store))}, "
                     "so each user's settings are ignored"
                 )
-                yield Hit(min(reads, key=start_of), f"{message}; read __user__['valves']")
+                yield OldHit(min(reads, key=start_of), f"{message}; read __user__['valves']")
 
 
 def _are_fallbacks(ext: Extension, reads: list[ast.Attribute]) -> bool:
@@ -409,7 +413,7 @@ def no_user_valves(ext: Extension) -> Hits:
                 "valves" in ext.source.segment(test) for test in flow.conditions(ext.index, node)
             )
             if not is_checked and not flow.enclosing_try(ext.index, node, "KeyError"):
-                yield Hit(
+                yield OldHit(
                     node,
                     f"{ext.kind} has no UserValves, so __user__ has no 'valves' key and this raises; "
                     "declare the class",
@@ -421,8 +425,8 @@ def _misplaced(ext: Extension, name: str) -> Class | None:
     """A class of that name at module level, or inside `Valves`, that the entry class does not have."""
     for cls in ext.index.definitions.get(name, ()) if not ext.has(name) and not ext.is_opaque else ():
         is_ours = cls.parent is ext.index.module or (cls.parent and cls.parent.parent is ext.cls)
-        if isinstance(cls, Class) and is_ours and models.fields(ext.values, cls):
-            is_base = any(cls in ext.values.lineage(model.cls) for model in valve_models(ext).values())
+        if isinstance(cls, Class) and is_ours and models.fields(ext.old_values, cls):
+            is_base = any(cls in ext.old_values.lineage(model.cls) for model in valve_models(ext).values())
             return None if is_base else cls
     return None
 
@@ -455,7 +459,7 @@ def misplaced_valves(ext: Extension) -> Hits:
                 f"the server looks for {name} on the {ext.kind} instance, "
                 "so this one has no form and cannot be set"
             )
-            yield Hit(cls.node, f"{message}; move it into the class")
+            yield OldHit(cls.node, f"{message}; move it into the class")
 
 
 @rule("OWU609", ERROR)
@@ -487,4 +491,4 @@ def read_only_valves(ext: Extension) -> Hits:
             "the server assigns to 'valves' before each chat, and this property has no setter, "
             "so every chat fails"
         )
-        yield Hit(method.node, f"{message}; make it a plain attribute")
+        yield OldHit(method.node, f"{message}; make it a plain attribute")

@@ -6,11 +6,12 @@ import re
 import typing
 from typing import Any
 
-from ..analysis import literals, models
-from ..analysis.annotations import BUILTIN_FUNCTIONS, Type, read_type, unresolvable
-from ..analysis.extension import Extension
-from ..analysis.scopes import Class, Scope, last_name, unpacks
-from ..analysis.source import start_of
+from ..analysis import literals
+from ..extension import models
+from ..extension.annotations import BUILTIN_FUNCTIONS, Type, read_type, unresolvable
+from ..extension.base import Extension
+from ..python.scopes import Class, Scope, last_name, unpacks
+from ..python.source import start_of
 from ..server import versions
 from ..server.schemas import Schema
 
@@ -79,7 +80,7 @@ class Refused(Exception):
 
 
 def is_enum(ext: Extension, cls: Class) -> bool:
-    return any(base in _ENUMS for base in ext.values.foreign_bases(cls))
+    return any(base in _ENUMS for base in ext.old_values.foreign_bases(cls))
 
 
 def is_dataclass(cls: Class) -> bool:
@@ -154,7 +155,7 @@ class Builder:
 
     def value(self, node: ast.expr, scope: Scope | None = None) -> Any:
         """A constant as JSON."""
-        values = self.ext.values
+        values = self.ext.old_values
         member = node.value if isinstance(node, ast.Attribute) and node.attr == "value" else node
         if isinstance(member, ast.Attribute) and isinstance(cls := values.of(member.value), Class):
             if is_enum(self.ext, cls) and member.attr in (members := self._enum_members(cls)):
@@ -166,7 +167,7 @@ class Builder:
 
     def field(self, name: str, kind: Type, default: ast.expr | None) -> tuple[str, Schema, bool]:
         """A parameter or model field: its key, its schema and whether it is required."""
-        call = models.field_call(self.ext.values, default)
+        call = models.field_call(self.ext.old_values, default)
         calls = [call] if call else []
         if self._open:
             calls = [*(self._metadata(item) for item in kind.metadata), *calls]
@@ -188,7 +189,7 @@ class Builder:
         return name, schema, not default and all(map(models.is_required, calls))
 
     def _metadata(self, node: ast.expr) -> ast.Call:
-        if call := models.field_call(self.ext.values, node):
+        if call := models.field_call(self.ext.old_values, node):
             return call
         raise Unknown("a model has Annotated metadata other than Field")
 
@@ -229,7 +230,7 @@ class Builder:
     def _class(self, cls: Class) -> Schema:
         if cls in self._open:
             return {}  # The server cuts the cycle here.
-        values = self.ext.values
+        values = self.ext.old_values
         bases = values.foreign_bases(cls)
         hooks = [
             name
@@ -262,9 +263,9 @@ class Builder:
             name = last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target)
             if not node.value or not name or name.startswith("_") or isinstance(node.value, ast.Attribute):
                 raise Unknown(f"the members of {cls.name} cannot be listed")
-            if self.ext.values.path(node.value) != "enum.auto()":
+            if self.ext.old_values.path(node.value) != "enum.auto()":
                 members[name] = _scalar(self.value(node.value))
-            elif "enum.StrEnum" in self.ext.values.foreign_bases(cls):
+            elif "enum.StrEnum" in self.ext.old_values.foreign_bases(cls):
                 members[name] = name.lower()
             elif all(type(value) is int for value in members.values()) and len(cls.node.bases) == 1:
                 members[name] = max(members.values(), default=0) + 1
@@ -275,7 +276,7 @@ class Builder:
         return members
 
     def _object(self, cls: Class) -> Schema:
-        ext, values = self.ext, self.ext.values
+        ext, values = self.ext, self.ext.old_values
         bases = values.foreign_bases(cls)
         is_typed_dict = bases == [_TYPED_DICTS[1]] and not cls.node.keywords and len(values.lineage(cls)) == 1
         is_model = models.is_model(values, cls) and not cls.node.decorator_list
@@ -323,7 +324,7 @@ class Builder:
                 )
 
     def _configured(self, cls: Class) -> Schema:
-        values = self.ext.values
+        values = self.ext.old_values
         if not models.configuration(values, cls):
             return {}
         bindings = values.class_member(cls, "model_config")

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Iterator
 from typing import TypedDict
 
-from ..analysis import attributes, flow
-from ..analysis.annotations import read_type, unresolvable
-from ..analysis.decorators import decoration
-from ..analysis.extension import Extension
-from ..analysis.scopes import Function, Parameter
-from ..analysis.tools import Tool, offered
+from ..analysis import flow
+from ..extension import attributes
+from ..extension.annotations import read_type, unresolvable
+from ..extension.base import Extension
+from ..extension.decorators import decoration
+from ..extension.tools import Tool, offered
+from ..python.scopes import Function, Parameter
 from ..server import docstrings, schemas, tools
 from ..server.schemas import Schema
 from .schema import Builder, Refused, Unknown, object_schema
@@ -89,11 +90,11 @@ def parameter_schema(builder: Builder, tool: Tool, parameter: Parameter) -> tupl
 
 
 def _doubts_about_the_set(ext: Extension) -> Iterator[str]:
-    if ext.values.foreign_bases(ext.cls):
+    if ext.old_values.foreign_bases(ext.cls):
         yield "Tools has a base class from outside this file"
     elif ext.is_opaque:
         yield "Tools gets attributes from a decorator, a metaclass or code that sets them by name"
-    if len(ext.values.live(ext.index.module.bindings["Tools"])) > 1 or not _is_last_binding(ext):
+    if len(ext.old_values.live(ext.index.module.bindings["Tools"])) > 1 or not _is_last_binding(ext):
         yield "the name Tools is bound more than once"
     for tool in offered(ext):
         if not flow.is_unconditional(ext.index, tool.node):
@@ -106,8 +107,8 @@ def _doubts_about_the_set(ext: Extension) -> Iterator[str]:
 
 
 def _is_last_binding(ext: Extension) -> bool:
-    return ext.values.bound(ext.values.live(ext.index.module.bindings["Tools"])[0]) == (ext.cls,)
+    return ext.old_values.bound(ext.old_values.live(ext.index.module.bindings["Tools"])[0]) == (ext.cls,)
 
 
 def _is_own(ext: Extension, target: ast.expr) -> bool:
-    return isinstance(target, ast.Attribute) and ext.values.of(target.value) is ext.cls
+    return isinstance(target, ast.Attribute) and ext.old_values.of(target.value) is ext.cls

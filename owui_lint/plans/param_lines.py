@@ -3,14 +3,14 @@
 import ast
 import re
 
-from ...analysis import models
-from ...analysis.docstrings import INLINE_FIELD, Docstring, Entry
-from ...analysis.extension import Extension
-from ...analysis.header import STRING
-from ...analysis.scopes import Parameter, keyword, text_of
-from ...analysis.source import Span
-from ...analysis.tools import Tool
-from ...server import docstrings, loader
+from ..extension import models
+from ..extension.base import Extension
+from ..extension.docstring_layout import INLINE_FIELD, Docstring, Entry
+from ..extension.header import STRING
+from ..extension.tools import Tool
+from ..python.scopes import Parameter, keyword, text_of
+from ..python.source import Span
+from ..server import docstrings, loader
 from .steps import REPLACE, Fix, Step, Withheld, plan
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..python.scopes import text_of
+from ..python.source import Source, Span
 from ..server import frontmatter
-from .scopes import text_of
-from .source import Source, Span
 
 KNOWN_KEYS = {
     *("title", "name", "id", "author", "author_url", "description", "version", "license", "licence"),

@@ -3,10 +3,10 @@
 import ast
 import re
 
-from ...analysis.calls import calls_to
-from ...analysis.extension import Extension, cached
-from ...analysis.scopes import Function, Parameter, keyword, text_of
-from ...server import tools
+from ..analysis.calls import calls_to
+from ..extension.base import Extension, cached
+from ..python.scopes import Function, Parameter, keyword, text_of
+from ..server import tools
 from .layout import exact_span, signature_span
 from .steps import ADD_DEFAULTS, REPLACE, Fix, Step, Withheld, plan
 
@@ -31,18 +31,18 @@ def all_references(ext: Extension, function: Function) -> list[ast.expr]:
     uses_getattr = index.reads("getattr") or index.reads("hasattr") or index.mentions("methodcaller")
     if _looks_up_methods(ext) or (uses_getattr and name in _quoted_names(ext)):
         raise Withheld(f"'{name}' may be looked up by a string")
-    lineage = ext.values.lineage(ext.cls)
-    if sum(len(cls.bindings.get(name, ())) for cls in lineage) > 1 or ext.values.foreign_bases(ext.cls):
+    lineage = ext.old_values.lineage(ext.cls)
+    if sum(len(cls.bindings.get(name, ())) for cls in lineage) > 1 or ext.old_values.foreign_bases(ext.cls):
         raise Withheld(f"a base class may define or call '{name}' too")
     for node in index.attributes.get(name, ()):
-        options = ext.values.options(node)
+        options = ext.old_values.options(node)
         if options != (function,) and (function in options or (None in options and _may_be_ours(ext, node))):
             raise Withheld(f"the use of '{name}' on line {node.lineno} cannot be followed")
-    return ext.values.references(function)
+    return ext.old_values.references(function)
 
 
 def _may_be_ours(ext: Extension, node: ast.Attribute) -> bool:
-    return not all(isinstance(owner, ast.expr) for owner in ext.values.options(node.value))
+    return not all(isinstance(owner, ast.expr) for owner in ext.old_values.options(node.value))
 
 
 @plan
@@ -73,7 +73,7 @@ def rename_parameter(ext: Extension, function: Function, parameter: Parameter, n
     spans = [ext.source.name_span(parameter.node), *(exact_span(ext, node) for node in nodes)]
     for edge in calls_to(ext)[function]:
         spans += [ext.source.name_span(given) for given in edge.call.keywords if given.arg == old]
-    other_callers = [call for call in index.calls(function.name) if ext.values.of(call.func) is None]
+    other_callers = [call for call in index.calls(function.name) if ext.old_values.of(call.func) is None]
     if function.name in index.names_in_dead_code or any(keyword(call, old) for call in other_callers):
         raise Withheld("a caller that cannot be followed may pass it by name")
     risk = "" if old.startswith("__") else "the method starts to get a value that it never had"

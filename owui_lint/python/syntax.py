@@ -6,7 +6,7 @@ import sys
 import tokenize
 from collections.abc import Iterator
 
-from .extension import Extension
+from ..extension.base import Extension
 from .scopes import Function, Scope, text_of
 from .source import compile_error, start_of
 

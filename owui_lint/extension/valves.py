@@ -3,13 +3,14 @@
 import ast
 from typing import NamedTuple
 
+from ..analysis import literals
+from ..analysis.values import Instance
+from ..python.scopes import Class, Function, keyword, text_of
+from ..python.source import start_of
 from ..server import hooks
-from . import literals, models
-from .extension import Extension, cached
+from . import models
+from .base import Extension, cached
 from .models import ModelField
-from .scopes import Class, Function, keyword, text_of
-from .source import start_of
-from .values import Instance
 
 NAMES = ("Valves", "UserValves")
 
@@ -25,7 +26,7 @@ class ValveModel(NamedTuple):
 
 @cached
 def valve_models(ext: Extension) -> dict[str, ValveModel]:
-    values, found = ext.values, {}
+    values, found = ext.old_values, {}
     for role in NAMES:
         if isinstance(cls := values.member(ext.cls, role), Class):
             fields = models.fields(values, cls)
@@ -52,19 +53,19 @@ def input_settings(ext: Extension, field: ModelField) -> dict[str, ast.expr] | N
     """The `input` dict in a field's `json_schema_extra`; empty if it has none; None if it cannot be read."""
     extra = field.call and keyword(field.call, "json_schema_extra")
     if field.call and (direct := keyword(field.call, "input")):
-        return literals.entries(ext.values, direct)
+        return literals.entries(ext.old_values, direct)
     if not extra:
         return {}
-    entries = literals.entries(ext.values, extra)
+    entries = literals.entries(ext.old_values, extra)
     if entries is None:
         return None
-    return literals.entries(ext.values, entries["input"]) if "input" in entries else {}
+    return literals.entries(ext.old_values, entries["input"]) if "input" in entries else {}
 
 
 @cached
 def valve_objects(ext: Extension) -> list[tuple[ast.expr, ValveModel]]:
     """The expressions that surely evaluate to a `Valves` or `UserValves` object, in source order."""
-    index, values = ext.index, ext.values
+    index, values = ext.index, ext.old_values
     by_instance = {Instance(model.cls): model for model in valve_models(ext).values()}
     if not by_instance:
         return []
@@ -101,7 +102,7 @@ def _onward(ext: Extension, node: ast.expr, seen: set[ast.AST]) -> list[ast.AST]
         elif isinstance(target, ast.Attribute) and target.attr != "valves":
             found += index.attributes[target.attr]
     call = index.parents[parent] if isinstance(parent, ast.keyword) else parent
-    if isinstance(call, ast.Call) and isinstance(callee := ext.values.of(call.func), Function):
+    if isinstance(call, ast.Call) and isinstance(callee := ext.old_values.of(call.func), Function):
         for parameter in callee.call_parameters:
             if callee.argument(call, parameter) is node and parameter.node not in seen:
                 seen.add(parameter.node)
@@ -121,4 +122,4 @@ def user_valve_lookups(ext: Extension) -> list[ast.expr]:
     for node in index.attributes.get("get", ()):
         if (call := index.call_of(node)) and call.args and text_of(call.args[0]) == "valves":
             lookups.append((call, node.value))
-    return [node for node, owner in lookups if ext.values.of(owner) == hooks.USER]
+    return [node for node, owner in lookups if ext.old_values.of(owner) == hooks.USER]

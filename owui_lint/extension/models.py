@@ -3,9 +3,9 @@
 import ast
 from typing import NamedTuple
 
-from .scopes import Class, keyword, last_name, unpacks
-from .source import start_of, words_in
-from .values import Values
+from ..analysis.values import Values
+from ..python.scopes import Class, keyword, last_name, unpacks
+from ..python.source import start_of, words_in
 
 BASE_MODEL = ("pydantic.BaseModel", "pydantic.main.BaseModel")
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from .imports import is_standard
+from ..python.imports import is_standard
 
 _PLACEHOLDERS = ("none", "null", "n/a", "na", "nothing", "-")
 

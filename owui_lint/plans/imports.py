@@ -2,9 +2,9 @@
 
 import ast
 
-from ...analysis.extension import Extension
-from ...analysis.imports import Import
-from ...server import api, frontmatter, moves, versions
+from ..extension.base import Extension
+from ..python.imports import Import
+from ..server import api, frontmatter, moves, versions
 from .steps import MOVE_IMPORT, Fix, Step, Withheld, plan
 
 

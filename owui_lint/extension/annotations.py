@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..analysis.values import Value, agreed
+from ..python.scopes import Class, Function, Scope, is_none, last_name, text_of
+from ..python.source import end_of, parse_expression, words_in
 from ..server import versions
-from .extension import Extension, cached
-from .scopes import Class, Function, Scope, is_none, last_name, text_of
-from .source import end_of, parse_expression, words_in
-from .values import Value, agreed
+from .base import Extension, cached
 
 MAX_DEPTH = 30
 MAX_PARTS = 2_000
@@ -75,9 +75,9 @@ def read_type(ext: Extension, node: ast.expr | None, owner: Scope | None = None)
 
 def _resolve(ext: Extension, node: ast.expr, scope: Scope, depth: int = 0) -> Value:
     if isinstance(node, ast.Name):
-        return agreed(ext.values.named(node, scope))
+        return agreed(ext.old_values.named(node, scope))
     if isinstance(node, ast.Attribute) and depth < MAX_DEPTH:
-        return agreed(ext.values.attribute(_resolve(ext, node.value, scope, depth + 1), node.attr))
+        return agreed(ext.old_values.attribute(_resolve(ext, node.value, scope, depth + 1), node.attr))
     return None
 
 
@@ -132,7 +132,7 @@ class _Reader:
             bindings = self.ext.index.bindings(node, scope)
         else:
             owner = _resolve(self.ext, node.value, scope)
-            bindings = self.ext.values.class_member(owner, node.attr) if isinstance(owner, Class) else ()
+            bindings = self.ext.old_values.class_member(owner, node.attr) if isinstance(owner, Class) else ()
         return self.ext.index.assigned(bindings[0]) if len(bindings) == 1 else None
 
     def _generic(self, node: ast.Subscript, scope: Scope, depth: int) -> Type:
@@ -221,8 +221,8 @@ def is_defined(ext: Extension, name: ast.Name, scope: Scope, at_once: bool = Fal
     if not bindings or (
         at_once and not isinstance(scope, Function) and all(_is_below(ext, b, name) for b in bindings)
     ):
-        is_implicit = name.id.startswith("__") or ext.values.implicit(name.id)
-        return bool(is_implicit or ext.values.star_imports - {"typing"} or _binds_dynamically(ext))
+        is_implicit = name.id.startswith("__") or ext.old_values.implicit(name.id)
+        return bool(is_implicit or ext.old_values.star_imports - {"typing"} or _binds_dynamically(ext))
     return True
 
 

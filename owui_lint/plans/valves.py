@@ -3,11 +3,11 @@
 import ast
 import keyword as keywords
 
-from ...analysis.annotations import unresolvable
-from ...analysis.extension import Extension
-from ...analysis.models import ModelField
-from ...analysis.scopes import Function, keyword, text_of, unpacks
-from ...analysis.valves import ValveModel
+from ..extension.annotations import unresolvable
+from ..extension.base import Extension
+from ..extension.models import ModelField
+from ..extension.valves import ValveModel
+from ..python.scopes import Function, keyword, text_of, unpacks
 from .layout import after, ensure_import, exact_span, first_line
 from .steps import ADD_KEYWORD, TO_ATTRIBUTE, TO_GETATTR, WRAP_IN_FIELD, Fix, Step, Withheld, insert, plan
 
@@ -25,9 +25,13 @@ def _check_buildable(ext: Extension, model: ValveModel) -> None:
             field.call and keyword(field.call, "validate_default")
         ):
             raise Withheld(f"Valves() may fail on '{field.name}'")
-        if factory and not ext.values.path(factory).startswith("builtins.") and not _is_plain_lambda(factory):
+        if (
+            factory
+            and not ext.old_values.path(factory).startswith("builtins.")
+            and not _is_plain_lambda(factory)
+        ):
             raise Withheld(f"Valves() would run the default factory of '{field.name}'")
-    methods = ext.values.methods(model.cls)
+    methods = ext.old_values.methods(model.cls)
     names = {name for method in methods for name in (method.name, *method.decorator_names)}
     if "validate_default" in model.configuration or names & {
         "__init__",
@@ -45,7 +49,7 @@ def _is_plain_lambda(node: ast.expr) -> bool:
 @plan
 def assign_valves(ext: Extension, model: ValveModel) -> Fix:
     _check_buildable(ext, model)
-    if ext.values.class_member(ext.cls, "__slots__"):
+    if ext.old_values.class_member(ext.cls, "__slots__"):
         raise Withheld("the class has __slots__")
     init = ext.method("__init__")
     if init and init.parent is ext.cls:
@@ -104,7 +108,7 @@ def mask_secrets(ext: Extension, fields: list[ModelField]) -> Fix:
 
 
 def _reads_environment(ext: Extension, node: ast.expr) -> bool:
-    return ext.values.path(node).startswith(("os.getenv", "os.environ"))
+    return ext.old_values.path(node).startswith(("os.getenv", "os.environ"))
 
 
 @plan

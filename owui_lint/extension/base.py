@@ -5,16 +5,20 @@ from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
-from ..server import hooks
+from ..analysis.values import Instance, Values, agreed
+from ..python.imports import Import, read_import
+from ..python.index import Index
+from ..python.scopes import Class, Function, text_of
+from ..python.source import Source
+from ..server import hooks, loader
 from ..server.versions import Version
 from .header import Header
-from .imports import Import, read_import
-from .index import Index
-from .scopes import Class, Function, text_of
-from .source import Source
-from .values import Instance, Values, agreed
 
 T = TypeVar("T")
+
+PIPELINE = "Pipeline"  # written for the separate Pipelines server
+NO_ENTRY_CLASS = ""
+KINDS = (*loader.ENTRY_CLASSES, PIPELINE, NO_ENTRY_CLASS)
 
 
 class Extension:
@@ -23,17 +27,16 @@ class Extension:
     ) -> None:
         self.source = source
         self.header = header
-        self.values = values
+        self.old_values = values
         self.index: Index = values.index
         self.cls: Class = values.entry
-        # An entry class's name; "Pipeline"; or "" where the server would find no entry class.
-        self.kind = kind
+        self.kind = kind  # one of KINDS
         self.server = server
         self.plans_fixes = True
         self.cache: dict[object, Any] = {}
 
     def release(self) -> None:
-        vars(self.values).clear()
+        vars(self.old_values).clear()
         vars(self).clear()
 
     @cached_property
@@ -47,7 +50,7 @@ class Extension:
     @cached_property
     def is_opaque(self) -> bool:
         """Whether the entry class may have members that cannot be seen in the file."""
-        values = self.values
+        values = self.old_values
         return bool(
             values.foreign_bases(self.cls)
             or any(cls.node.decorator_list or cls.node.keywords for cls in values.lineage(self.cls))
@@ -61,7 +64,7 @@ class Extension:
         calls = self.index.calls("setattr", "vars")
         owners = [call.args[0] for call in calls if call.args]
         owners += [node.value for node in self.index.attributes.get("__dict__", ())]
-        return [node for node in owners if self.is_self(node) or self.values.of(node) is self.cls]
+        return [node for node in owners if self.is_self(node) or self.old_values.of(node) is self.cls]
 
     @cached_property
     def renames_functions(self) -> bool:
@@ -75,17 +78,20 @@ class Extension:
         )
 
     def is_self(self, node: ast.expr) -> bool:
-        return self.values.of(node) == Instance(self.cls)
+        return self.old_values.of(node) == Instance(self.cls)
 
     def bindings(self, name: str) -> list[ast.AST]:
         """What gives the instance an attribute: the class, a base, or `self.name = ...`."""
-        return [*self.values.class_member(self.cls, name), *self.values.instance_stores(self.cls, name)]
+        return [
+            *self.old_values.class_member(self.cls, name),
+            *self.old_values.instance_stores(self.cls, name),
+        ]
 
     def has(self, name: str) -> bool:
         return bool(self.bindings(name))
 
     def method(self, name: str) -> Function | None:
-        value = agreed(self.values.attribute(self.cls, name))
+        value = agreed(self.old_values.attribute(self.cls, name))
         return value if isinstance(value, Function) else None
 
     @cached_property

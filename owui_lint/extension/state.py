@@ -4,12 +4,12 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..analysis.calls import calls_from, calls_to, in_use, spread
+from ..analysis.values import Instance
+from ..python.scopes import Function, Scope, last_name
+from ..python.source import end_of, start_of
 from ..server import hooks
-from .calls import calls_from, calls_to, in_use, spread
-from .extension import Extension, cached
-from .scopes import Function, Scope, last_name
-from .source import end_of, start_of
-from .values import Instance
+from .base import Extension, cached
 from .valves import valve_models
 
 PER_REQUEST = (
@@ -75,7 +75,7 @@ def _origin(ext: Extension, node: ast.expr | None, depth: int) -> str | None:
     """The injected argument whose data an expression carries."""
     if node is None or depth > 6:
         return None
-    values = ext.values
+    values = ext.old_values
     user_valves = valve_models(ext).get("UserValves")
     for option in values.options(node):
         if isinstance(option, str) and option.startswith(PER_REQUEST):

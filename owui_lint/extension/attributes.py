@@ -4,12 +4,12 @@ import ast
 import re
 from typing import NamedTuple
 
-from .calls import at_load
-from .extension import Extension, cached
-from .imports import is_standard
+from ..analysis.calls import at_load
+from ..analysis.values import Instance, Value, Values
+from ..python.imports import is_standard
+from ..python.scopes import Class, Function, last_name
+from .base import Extension, cached
 from .members import offered_members, offered_methods
-from .scopes import Class, Function, last_name
-from .values import Instance, Value, Values
 
 DATA = "data"
 FUNCTION = "function"  # has a name and a signature
@@ -63,7 +63,7 @@ def other_attributes(ext: Extension) -> list[Attribute]:
 
 
 def _nature(ext: Extension, name: str, node: ast.AST) -> Attribute:
-    values = ext.values
+    values = ext.old_values
     definition = ext.index.scopes.get(node)
     if isinstance(definition, Function) and definition.is_property:
         results = [result.value for result in definition.all(ast.Return) if result.value]

@@ -4,14 +4,14 @@ import ast
 import re
 from functools import cached_property
 
+from ..analysis.calls import calls_to
+from ..python.scopes import Class, Function, Parameter, is_none, keyword, last_name, text_of
 from ..server import docstrings, hooks
 from . import models
 from .annotations import Type, read_type
-from .calls import calls_to
-from .docstrings import Docstring
-from .extension import Extension, cached
+from .base import Extension, cached
+from .docstring_layout import Docstring
 from .members import offered_methods
-from .scopes import Class, Function, Parameter, is_none, keyword, last_name, text_of
 
 _CALLABLE = ("typing.Callable", "collections.abc.Callable", "builtins.callable")
 _CODE_ONLY_NAMES = ("emitter", "event_emitter", "event_call", "session", "client", "soup", "cursor", "conn")
@@ -40,7 +40,7 @@ class Tool:
         self.fields = {
             p.name: call
             for p in function.call_parameters
-            if (call := models.field_call(ext.values, p.default))
+            if (call := models.field_call(ext.old_values, p.default))
         }
 
     @cached_property
@@ -81,7 +81,7 @@ def _patched(ext: Extension) -> set[Function | None]:
                 owner = node.value
                 if isinstance(owner, ast.Attribute) and owner.attr == "__func__":
                     owner = owner.value
-                target = ext.values.of(owner)
+                target = ext.old_values.of(owner)
                 if target is None or isinstance(target, Function):
                     found.add(target)
     return found
@@ -127,7 +127,7 @@ class _Habits:
 
 
 def _calls_of(ext: Extension, tool: Tool) -> list[ast.expr]:
-    references = ext.values.references(tool.function)
+    references = ext.old_values.references(tool.function)
     return [
         node for node in references if ext.index.scope_of(node) is not tool.function and _is_use(ext, node)
     ]

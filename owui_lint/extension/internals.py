@@ -4,11 +4,11 @@ import ast
 import re
 from typing import NamedTuple
 
+from ..analysis import flow
+from ..python.imports import Import
+from ..python.scopes import Function, last_name
 from ..server import api
-from . import flow
-from .extension import Extension, cached
-from .imports import Import
-from .scopes import Function, last_name
+from .base import Extension, cached
 
 _VERSION_TEST = re.compile(
     r"(?i:version|iscoroutine|isawaitable|signature|find_spec|legacy|is_async|_async\b|(?:owui|webui)_?(?:v|ge|lt|at_least|[0-9]))"
@@ -36,7 +36,7 @@ def server_uses(ext: Extension) -> list[Use]:
     pending: list[ast.AST] = [node for name in sorted(_server_names(ext)) for node in index.reads(name)]
     seen, found = set(pending), []
     for node in pending:
-        path = ext.values.path(node) if isinstance(node, ast.expr) else ""
+        path = ext.old_values.path(node) if isinstance(node, ast.expr) else ""
         if not path.startswith(api.PACKAGE) or api.lookup(path, ext.server).kind == api.UNKNOWN:
             continue
         call = index.call_of(node)
@@ -94,9 +94,9 @@ def _is_guarded(ext: Extension, node: ast.AST, errors: tuple[str, ...], depth: i
         return True
     # So is a helper that only guarded code calls.
     scope = index.scope_of(node)
-    if not isinstance(scope, Function) or ext.values.is_entry_point(scope) or depth > 1:
+    if not isinstance(scope, Function) or ext.old_values.is_entry_point(scope) or depth > 1:
         return False
-    references = ext.values.references(scope)
+    references = ext.old_values.references(scope)
     return bool(references) and all(_is_guarded(ext, use, errors, depth + 1) for use in references[:20])
 
 

@@ -2,12 +2,12 @@
 
 import ast
 
-from ...analysis import blocking
-from ...analysis.calls import calls_from, calls_to, entry_points, on_loop
-from ...analysis.extension import Extension, cached
-from ...analysis.locks import holds_thread_lock
-from ...analysis.scopes import Function, Scope, keyword
-from ...analysis.tools import helpers
+from ..analysis import blocking
+from ..analysis.calls import calls_from, calls_to, entry_points, on_loop
+from ..analysis.locks import holds_thread_lock
+from ..extension.base import Extension, cached
+from ..extension.tools import helpers
+from ..python.scopes import Function, Scope, keyword
 from .layout import ensure_import, exact_span, signature_span
 from .names import all_references
 from .steps import ASYNC_SLEEP, AWAIT, MAKE_ASYNC, TO_THREAD, Fix, Step, Withheld, plan
@@ -38,7 +38,7 @@ def _bound_to_thread(ext: Extension) -> dict[Scope, Scope]:
             for scope in on_loop(ext)
             if isinstance(scope, Function)
             and not scope.is_async
-            and any(ext.values.path(call.func).startswith(bound) for call in scope.all(ast.Call))
+            and any(ext.old_values.path(call.func).startswith(bound) for call in scope.all(ast.Call))
         ],
     )
 

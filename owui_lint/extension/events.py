@@ -3,12 +3,12 @@
 import ast
 from typing import NamedTuple
 
+from ..analysis import literals
+from ..analysis.calls import in_use
+from ..python.scopes import Scope, keyword, text_of, unpacks
+from ..python.source import start_of
 from ..server import hooks
-from . import literals
-from .calls import in_use
-from .extension import Extension, cached
-from .scopes import Scope, keyword, text_of, unpacks
-from .source import start_of
+from .base import Extension, cached
 
 CHANNELS = (hooks.EMITTER, hooks.EVENT_CALL)
 
@@ -29,7 +29,7 @@ def emits(ext: Extension) -> list[Emit]:
     """The calls that can run, in source order."""
     if "__event_" not in ext.source.text:
         return []
-    index, values = ext.index, ext.values
+    index, values = ext.index, ext.old_values
     attributes = set(index.stored_attributes)
     local_names = set[str]().union(*(function.bindings for function in index.functions))
     found = []
@@ -49,7 +49,7 @@ def emits(ext: Extension) -> list[Emit]:
 
 
 def _read(ext: Extension, call: ast.Call, scope: Scope, channel: str) -> Emit:
-    values = ext.values
+    values = ext.old_values
     payload = None if unpacks(call) else call.args[0] if call.args else keyword(call, "event_data")
     event = literals.entries(values, payload)
     options = (

@@ -3,10 +3,10 @@
 import ast
 import re
 
-from ...analysis.extension import Extension
-from ...analysis.header import STRING
-from ...analysis.source import Span, is_same_code, parse_expression
-from ...server import loader
+from ..extension.base import Extension
+from ..extension.header import STRING
+from ..python.source import Span, is_same_code, parse_expression
+from ..server import loader
 from .steps import REPLACE, Fix, Step, Withheld, plan
 
 _STRING_OR_COMMENT = re.compile(f"{STRING.pattern}|#[^\n]*")

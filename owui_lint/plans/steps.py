@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Concatenate, NamedTuple, ParamSpec
 
-from ...analysis.extension import Extension
-from ...analysis.source import Span
+from ..extension.base import Extension
+from ..python.source import Span
 
 SAFE = "safe"
 UNSAFE = "unsafe"

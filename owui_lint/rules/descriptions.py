@@ -2,14 +2,15 @@
 
 import ast
 
-from ..analysis.decorators import decoration
-from ..analysis.docstrings import Entry, Section
-from ..analysis.extension import Extension
-from ..analysis.source import Span
-from ..analysis.tools import Tool, intended
+from ..extension.base import Extension
+from ..extension.decorators import decoration
+from ..extension.docstring_layout import Entry, Section
+from ..extension.tools import Tool, intended
+from ..findings import OldHit
+from ..plans import param_lines as plans
+from ..python.source import Span
 from ..server import docstrings, versions
-from .base import WARNING, Hit, Hits, listed, nearest, quoted, rule
-from .plans import docstrings as plans
+from .base import WARNING, Hits, listed, nearest, quoted, rule
 
 
 def _line(ext: Extension, tool: Tool, number: int) -> Span:
@@ -74,7 +75,7 @@ def parameter_section(ext: Extension) -> Hits:
                 f"so {quoted(tool.name)} is sent with no "
                 f"description on {listed(name for _, name in found)}; write ':param name: text' lines"
             )
-            yield Hit(_line(ext, tool, section.first), message, plans.convert_sections(ext, tool))
+            yield OldHit(_line(ext, tool, section.first), message, plans.convert_sections(ext, tool))
 
 
 @rule("OWU302", WARNING, "Tools")
@@ -95,13 +96,13 @@ def missing_description(ext: Extension) -> Hits:
         if tool.is_patched or decoration(ext, tool.function).unknown:
             continue
         if isinstance(first, ast.Expr) and isinstance(first.value, ast.JoinedStr):
-            yield Hit(
+            yield OldHit(
                 first,
                 f"an f-string is not a docstring, so the model is told only the name {name}; "
                 "use a plain string",
             )
         elif not tool.text.strip():
-            yield Hit(
+            yield OldHit(
                 tool.node,
                 f"{name} has no docstring, so the model is told only its name; "
                 "say what it does and when to use it",
@@ -111,7 +112,7 @@ def missing_description(ext: Extension) -> Hits:
                 f"the docstring of {name} has no text before its first field, "
                 "so the model gets a blank description"
             )
-            yield Hit(_line(ext, tool, tool.doc.cut), f"{message}; start with what the tool does")
+            yield OldHit(_line(ext, tool, tool.doc.cut), f"{message}; start with what the tool does")
 
 
 @rule("OWU303", WARNING, "Tools")
@@ -155,7 +156,7 @@ def lost_param_line(ext: Extension) -> Hits:
                 else "remove the line, or move its text into the description"
             )
         message = f"{problem}, so its text reaches the model nowhere; {remedy}"
-        yield Hit(_line(ext, tool, number), message, plans.repair_param_lines(ext, tool))
+        yield OldHit(_line(ext, tool, number), message, plans.repair_param_lines(ext, tool))
 
 
 @rule("OWU304", WARNING, "Tools")
@@ -202,13 +203,15 @@ def stranded_prose(ext: Extension) -> Hits:
                 f"the description of {quoted(tool.name)} ends at its first :param or :return, "
                 f"so this text {fate}"
             )
-            yield Hit(_line(ext, tool, first), f"{message}; move it above them", plans.lift_prose(ext, tool))
+            yield OldHit(
+                _line(ext, tool, first), f"{message}; move it above them", plans.lift_prose(ext, tool)
+            )
         elif wrapped:
             message = (
                 "servers before 0.11.1 drop all but the first line of the :param "
                 f"for {listed(e.name for e in wrapped)}"
             )
-            yield Hit(
+            yield OldHit(
                 _line(ext, tool, wrapped[0].first + 1),
                 f"{message}; put it on one line",
                 plans.join_param_lines(ext, tool),
@@ -242,4 +245,4 @@ def undescribed_parameter(ext: Extension) -> Hits:
         # A line with a wrong name stands for one of them.
         if len(missing) > len(lost - tool.types.keys()) and not decoration(ext, tool.function).unknown:
             message = f"{quoted(tool.name)} is sent with no description on {listed(p.name for p in missing)}"
-            yield Hit(missing[0].node, f"{message}; add ':param {missing[0].name}: text' to its docstring")
+            yield OldHit(missing[0].node, f"{message}; add ':param {missing[0].name}: text' to its docstring")

@@ -3,8 +3,8 @@
 import ast
 from typing import NamedTuple
 
-from .extension import Extension
-from .scopes import Function, last_name
+from ..python.scopes import Function, last_name
+from .base import Extension
 
 _CACHES = ("functools.cache", "functools.lru_cache", "functools.lru_cache()")
 _TRANSPARENT = ("builtins.staticmethod", "builtins.classmethod", "abc.abstractmethod", "typing.final")
@@ -23,7 +23,7 @@ class Decoration(NamedTuple):
 def decoration(ext: Extension, method: Function) -> Decoration:
     found = Decoration()
     for node in reversed(method.node.decorator_list):
-        decorator = ext.values.of(node)
+        decorator = ext.old_values.of(node)
         if decorator in _TRANSPARENT:
             continue
         if decorator in _CACHES:
@@ -48,7 +48,7 @@ def _effect(ext: Extension, decorator: Function, node: ast.expr, method: Functio
     wrapped = decorator.call_parameters[0].name
     if all(isinstance(result, ast.Name) and result.id == wrapped for result in results):
         return Decoration() if len(decorator.bindings[wrapped]) == 1 else None
-    options = [option for result in results if result for option in ext.values.options(result)]
+    options = [option for result in results if result for option in ext.old_values.options(result)]
     wrappers = [option for option in options if isinstance(option, Function) and option.parent is decorator]
     if (
         not wrappers
@@ -56,7 +56,9 @@ def _effect(ext: Extension, decorator: Function, node: ast.expr, method: Functio
         or "update_wrapper" in map(last_name, decorator.all(ast.Call))
     ):
         return None
-    copied = {tuple(ext.values.path(item) for item in wrapper.node.decorator_list) for wrapper in wrappers}
+    copied = {
+        tuple(ext.old_values.path(item) for item in wrapper.node.decorator_list) for wrapper in wrappers
+    }
     if copied not in ({()}, {("functools.wraps()",)}) or (copied == {()} and ext.renames_functions):
         return None
     wrapper = wrappers[0]

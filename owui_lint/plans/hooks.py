@@ -2,9 +2,9 @@
 
 import ast
 
-from ...analysis.extension import Extension
-from ...analysis.scopes import Function
-from ...analysis.values import PAYLOAD
+from ..analysis.values import PAYLOAD
+from ..extension.base import Extension
+from ..python.scopes import Function
 from .layout import after
 from .steps import REPLACE, Fix, Step, Withheld, plan
 
@@ -15,7 +15,7 @@ def return_payload(
 ) -> Fix:
     source, body = ext.source, hook.node.body
     bindings = hook.bindings.get(payload, [])
-    if not bindings or any(ext.values.bound(binding) != (PAYLOAD,) for binding in bindings):
+    if not bindings or any(ext.old_values.bound(binding) != (PAYLOAD,) for binding in bindings):
         raise Withheld(f"'{payload}' may no longer be the payload")
     steps = [Step(REPLACE, source.span(statement), f"return {payload}") for statement in empty]
     if at_end and isinstance(body[-1], ast.Pass):

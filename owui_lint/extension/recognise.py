@@ -3,15 +3,15 @@
 import ast
 import re
 
+from ..analysis.values import Values, entry_names
+from ..python.imports import is_standard, read_import
+from ..python.index import Index
+from ..python.scopes import Class, Function
+from ..python.source import Source, start_of
 from ..server import hooks, loader
 from ..server.versions import Version
-from .extension import Extension
+from .base import Extension
 from .header import Header, find_header
-from .imports import is_standard, read_import
-from .index import Index
-from .scopes import Class, Function
-from .source import Source, start_of
-from .values import Values, entry_names
 
 _NEAR_NAME = re.compile(rf"(?i)(?:{'|'.join(loader.ENTRY_CLASSES)}|Tool|Toolkit|Function|Plugin)s?$")
 

@@ -2,9 +2,9 @@
 
 import ast
 
-from ...analysis.extension import Extension, cached
-from ...analysis.scopes import Function, Scope
-from ...analysis.source import Span, is_same_code, parse_expression
+from ..extension.base import Extension, cached
+from ..python.scopes import Function, Scope
+from ..python.source import Span, is_same_code, parse_expression
 from .steps import Step, Withheld, insert
 
 
@@ -65,7 +65,7 @@ def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
         *(owner.bindings[name] if owner else ()),
         *(scope.bindings.get(name, ()) if scope is not owner else ()),
     ]
-    if any(ext.values.bound(binding) != (path,) for binding in bindings):
+    if any(ext.old_values.bound(binding) != (path,) for binding in bindings):
         raise Withheld(f"'{name}' means something else here")
     for binding in bindings:
         statement = index.statement(binding)

@@ -2,12 +2,12 @@
 
 import re
 
-from ...analysis.extension import Extension
-from ...analysis.header import Header, Line
-from ...analysis.requirements import read_requirement
-from ...analysis.source import Span
-from ...server import frontmatter, versions
-from ...server.frontmatter import QUOTES, REQUIRED_VERSION, REQUIREMENTS
+from ..extension.base import Extension
+from ..extension.header import Header, Line
+from ..extension.requirements import read_requirement
+from ..python.source import Span
+from ..server import frontmatter, versions
+from ..server.frontmatter import QUOTES, REQUIRED_VERSION, REQUIREMENTS
 from .steps import REPLACE, Fix, Step, Withheld, insert, plan
 
 

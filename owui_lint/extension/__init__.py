@@ -1,0 +1,1 @@
+"""What a file is as an extension: its entry class, tools, valves and events."""
