@@ -9,7 +9,7 @@ from ..extension.base import Extension, cached
 from ..extension.tools import helpers
 from ..python.scopes import Function, Scope, keyword
 from .layout import ensure_import, exact_span, signature_span
-from .names import all_references
+from .references import all_references
 from .steps import ASYNC_SLEEP, AWAIT, MAKE_ASYNC, TO_THREAD, Fix, Step, Withheld, plan
 
 MAX_DEPTH = 12

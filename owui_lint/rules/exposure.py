@@ -8,7 +8,7 @@ from ..extension.decorators import decoration
 from ..extension.members import offered_methods
 from ..extension.tools import helpers, intended
 from ..findings import OldHit
-from ..plans import names
+from ..plans import references
 from ..server import api, hooks, tools, versions
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
@@ -46,7 +46,7 @@ def public_helper(ext: Extension) -> Hits:
             f"{quoted(tool.name)} looks like a helper ({evidence}), "
             f"yet the model is offered it as a tool; {remedy}"
         )
-        yield OldHit(tool.node, message, names.hide_method(ext, tool.function))
+        yield OldHit(tool.node, message, references.hide_method(ext, tool.function))
 
 
 def _is_found_again(ext: Extension, attribute: attributes.Attribute) -> bool:

@@ -7,13 +7,13 @@ from ..analysis import flow, literals
 from ..analysis.calls import called_from, calls_to
 from ..analysis.values import PAYLOAD
 from ..extension.base import Extension
+from ..extension.signatures import is_meant_as_injected, takes_payload
 from ..findings import OldHit
 from ..plans.hooks import return_payload
 from ..python.scopes import is_none, last_name, text_of
 from ..python.source import start_of
 from ..server import events, hooks, loader, versions
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
-from .injected import is_meant_as_injected, takes_payload
 from .parameters import lacks_self
 
 _FAILURES = {

@@ -1,13 +1,13 @@
-"""OWU501 to OWU505: the arguments that the server injects."""
+"""OWU501 to OWU504: the arguments that the server injects."""
 
 import ast
 from collections.abc import Iterator
 
 from ..analysis import flow
 from ..analysis.calls import calls_to, in_use
-from ..extension import state
 from ..extension.base import Extension
 from ..extension.decorators import decoration
+from ..extension.signatures import is_meant_as_injected, takes_payload
 from ..extension.tools import intended
 from ..findings import OldHit
 from ..plans import names
@@ -50,20 +50,6 @@ def injected_without_default(ext: Extension) -> Hits:
 def _served(ext: Extension) -> Iterator[tuple[str, Function]]:
     yield from ((hooks.TOOL, tool.function) for tool in intended(ext))
     yield from ((name, hook) for name, hook in ext.hooks.items() if takes_payload(name, hook))
-
-
-def takes_payload(name: str, hook: Function) -> bool:
-    payload = hook.parameter(hooks.payload(name))
-    has_kwargs = any(parameter.kind == "**" for parameter in hook.parameters)
-    return (
-        name == "event" or has_kwargs or (payload is not None and payload.kind in ("plain", "keyword-only"))
-    )
-
-
-def is_meant_as_injected(hook: str, name: str) -> bool:
-    if hook == hooks.TOOL or name == hooks.payload(hook):
-        return name.startswith("__")
-    return name.startswith("__") or f"__{name.strip('_')}__" in hooks.INJECTED[hook]
 
 
 @rule("OWU502", ERROR)
@@ -232,38 +218,3 @@ def _is_needed(ext: Extension, helper: Function, parameter: Parameter) -> bool:
     is_optional = any(flow.is_tested(ext.index, use) for use in uses)
     is_channel = parameter.name in (hooks.EMITTER, hooks.EVENT_CALL)
     return (is_channel or not is_optional) and _is_relied_on(ext, helper, parameter)
-
-
-@rule("OWU505", ERROR)
-def shared_request_state(ext: Extension) -> Hits:
-    '''One request's data is kept on `self` or in a global.
-
-    One instance serves all users. While a request awaits, or between two hooks, another request replaces
-    the value, and the first goes on with another user's identity, settings or event channel. Pass such data
-    as arguments, or keep it in a dict keyed by the chat.
-
-    Example:
-        import asyncio
-
-        class Tools:
-            async def greet(self, __user__: dict = None) -> str:
-                """Greet the user."""
-    -           self._name = __user__["name"]
-    +           name = __user__["name"]
-                await asyncio.sleep(0)
-    -           return f"Hello {self._name}"
-    +           return f"Hello {name}"
-    '''
-    by_scope: dict[object, list[state.Leak]] = {}
-    for leak in sorted(state.leaks(ext), key=lambda leak: start_of(leak.store)):
-        by_scope.setdefault(ext.index.scope_of(leak.store), []).append(leak)
-    for leaks in by_scope.values():
-        first = leaks[0]
-        when = "after an await" if first.is_after_await else "in a later call"
-        message = (
-            f"data from {first.origin} is kept in "
-            f"{listed(ext.source.segment(leak.store) for leak in leaks)}, which all users share, "
-            f"and line {first.read.lineno} reads it {when}, when it may be another user's; "
-            "pass it as an argument"
-        )
-        yield OldHit(first.store, message)
