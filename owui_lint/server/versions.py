@@ -28,8 +28,8 @@ MODULE_UNREGISTERED = (0, 12, 0)
 
 @lru_cache(maxsize=256)  # The API table repeats each release number many times.
 def parse(text: str) -> Version | None:
-    """Read `0.9.2`, or `0.9` for `0.9.0`."""
-    match = re.fullmatch(r"([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?", text.strip())
+    """Read `0.9.2`, `v0.9.2` as the server's own pages write it, or `0.9` for `0.9.0`."""
+    match = re.fullmatch(r"[vV]?([0-9]{1,4})\.([0-9]{1,4})(?:\.([0-9]{1,4}))?", text.strip())
     return tuple(int(part) for part in match.groups("0")) if match else None
 
 
