@@ -4,19 +4,16 @@ import ast
 
 from ..analysis import flow
 from ..analysis.blocking import blocking_calls
-from ..analysis.calls import at_load, in_use
-from ..analysis.values import PAYLOAD
+from ..analysis.calls import at_load
 from ..extension.base import Extension
 from ..extension.events import emits
 from ..extension.tools import intended
 from ..findings import OldHit
-from ..python.scopes import last_name, text_of
+from ..python.scopes import last_name
 from ..python.source import start_of
 from ..server import versions
 from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
 from .header import requirements_line
-
-_TEXT_ONLY = set(dir(str)) - set(dir(list))
 
 
 @rule("OWU901", CONVENTION)
@@ -195,44 +192,6 @@ def tool_raises(ext: Extension) -> Hits:
             if isinstance(statement.exc, ast.Call) and statement.exc.args:
                 message = f"{quoted(tool.name)} raises, so the model gets only the exception's text"
                 yield OldHit(statement, f"{message}; return an error that says what to do next")
-
-
-@rule("OWU908", WARNING)
-def content_assumed_text(ext: Extension) -> Hits:
-    """A string method is called on a message's `content`.
-
-    With an image attached, `content` is a list of parts, and the call raises.
-
-    Example:
-    +   from open_webui.utils.misc import get_last_user_message
-    +
-        class Pipe:
-            async def pipe(self, body: dict):
-    -           return body["messages"][-1]["content"].upper()
-    +           return get_last_user_message(body["messages"]).upper()
-    """
-    paths = (f"{PAYLOAD}[messages][][content]", "__messages__[][content]")
-    reported = set()
-    named = ext.index.attributes.keys() & _TEXT_ONLY if ext.mentions_text("content") else ()
-    accesses = [node for name in named for node in ext.index.attributes[name] if _is_content(ext, node.value)]
-    for node in sorted(accesses, key=start_of):
-        scope = ext.index.scope_of(node)
-        if scope in reported or scope not in in_use(ext) or in_use(ext)[scope].name == "outlet":
-            continue
-        if ext.old_values.path(node.value) in paths and not flow.is_type_checked(ext.old_values, node.value):
-            reported.add(scope)
-            yield OldHit(
-                node,
-                "a message's content is a list when an image is attached, "
-                f"and then '.{node.attr}' raises; check its type",
-            )
-
-
-def _is_content(ext: Extension, node: ast.expr) -> bool:
-    """A quick test on the spelling: `x["content"]`, `x.get("content")`, or a name assigned from one."""
-    sources = map(ext.index.assigned, ext.index.bindings(node)) if isinstance(node, ast.Name) else [node]
-    keys = [s.args[0] if isinstance(s, ast.Call) and s.args else getattr(s, "slice", None) for s in sources]
-    return "content" in map(text_of, keys)
 
 
 @rule("OWU909", CONVENTION, "Pipe")
