@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .extension import candidates, recognise
 from .extension.base import PIPELINE, Extension
 from .findings import Hit, Outcome
-from .plans.steps import Fix
+from .plans.steps import Fix, Safety
 from .python.index import Index
 from .python.source import Source, Span, parse
 from .rules import RULES
@@ -52,7 +52,7 @@ class Finding(NamedTuple):
         return RULES[self.code]
 
     @property
-    def safety(self) -> str | None:
+    def safety(self) -> Safety | None:
         return self.fix.safety if self.fix else None
 
 

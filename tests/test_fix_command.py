@@ -12,7 +12,7 @@ from owui_lint.commands.files import replace_bytes
 from owui_lint.findings import Outcome
 from owui_lint.fixes.runner import fix_text
 from owui_lint.lint import Finding, Unreadable, lint
-from owui_lint.plans.steps import REPLACE, Fix, Step
+from owui_lint.plans.steps import Fix, Replace
 from owui_lint.python.source import Source, Span
 
 SYNC, ASYNC = tool('return "é"', keyword="def"), tool('return "é"')
@@ -99,7 +99,7 @@ def test_a_fix_that_would_break_the_file_is_dropped_alone():
         "broken",
         "mend it",
         Outcome.RAISES,
-        Fix("Break", [Step(REPLACE, Span(0, 5), "await")]),
+        Fix.proven("Break", [Replace(Span(0, 5), "await")], because="none"),
     )
     outcome = fix_text(SYNC, lambda source: [broken, *lint(source)], unsafe=False)
     assert outcome.text == ASYNC

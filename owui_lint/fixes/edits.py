@@ -1,7 +1,7 @@
 """The structural edits, made with libcst. Each gets only the code that it changes."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import libcst as cst
 
@@ -17,7 +17,7 @@ _SPACED_COMMA = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
 
 def edit(step: Step, code: str) -> str:
     try:
-        return _EDITS[step.action](step, code)
+        return _EDITS[type(step)](step, code)
     except (cst.ParserSyntaxError, cst.CSTValidationError, RecursionError):
         raise Withheld("libcst cannot edit this code") from None
 
@@ -54,9 +54,9 @@ def _make_async(step: Step, code: str) -> str:
     return _signature(code, lambda function: function.with_changes(asynchronous=cst.Asynchronous()))
 
 
-def _add_defaults(step: Step, code: str) -> str:
+def _add_defaults(step: steps.AddDefaults, code: str) -> str:
     def with_default(parameter: cst.Param) -> cst.Param:
-        if parameter.name.value not in step.text.split():
+        if parameter.name.value not in step.names:
             return parameter
         return parameter.with_changes(
             default=cst.Name("None"), equal=cst.AssignEqual() if parameter.annotation else _TIGHT
@@ -70,12 +70,12 @@ def _add_defaults(step: Step, code: str) -> str:
     return _signature(code, change)
 
 
-def _awaited(step: Step, node: cst.BaseExpression) -> str:
+def _awaited(step: steps.Await, node: cst.BaseExpression) -> str:
     code = _code(cst.Await(node))
     return f"({code})" if step.parenthesise else code
 
 
-def _await(step: Step, code: str) -> str:
+def _await(step: steps.Await, code: str) -> str:
     return _awaited(step, _expression(code))
 
 
@@ -83,7 +83,7 @@ def _from_asyncio(name: str) -> cst.Attribute:
     return cst.Attribute(cst.Name("asyncio"), cst.Name(name))
 
 
-def _to_thread(step: Step, code: str) -> str:
+def _to_thread(step: steps.ToThread, code: str) -> str:
     call = _expect(_expression(code), cst.Call)
     arguments = list(call.args)
     if len(arguments) == 1 and isinstance(only := arguments[0].value, cst.GeneratorExp) and not only.lpar:
@@ -108,16 +108,16 @@ def _comma_like(gap: cst.BaseParenthesizableWhitespace) -> cst.Comma:
     return _SPACED_COMMA
 
 
-def _async_sleep(step: Step, code: str) -> str:
+def _async_sleep(step: steps.AsyncSleep, code: str) -> str:
     return _awaited(step, _expect(_expression(code), cst.Call).with_changes(func=_from_asyncio("sleep")))
 
 
-def _keyword(text: str) -> cst.Arg:
-    return _expect(cst.parse_expression(f"f({text})"), cst.Call).args[0]
+def _keyword(step: steps.AddKeyword) -> cst.Arg:
+    return cst.Arg(_expression(step.value), cst.Name(step.name), _TIGHT)
 
 
-def _add_keyword(step: Step, code: str) -> str:
-    call, new = _expect(_expression(code), cst.Call), _keyword(step.text)
+def _add_keyword(step: steps.AddKeyword, code: str) -> str:
+    call, new = _expect(_expression(code), cst.Call), _keyword(step)
     if not call.args:
         return _code(call.with_changes(args=[new]))
     *others, last = call.args
@@ -146,9 +146,9 @@ def _breaks_line(argument: cst.Arg) -> bool:
     )
 
 
-def _wrap_in_field(step: Step, code: str) -> str:
+def _wrap_in_field(step: steps.WrapInField, code: str) -> str:
     default = cst.Arg(_expression(code), cst.Name("default"), _TIGHT)
-    return _code(cst.Call(cst.Name("Field"), [default, _keyword(step.text)]))
+    return _code(cst.Call(cst.Name("Field"), [default, _keyword(step)]))
 
 
 def _owner(access: cst.BaseExpression) -> cst.BaseExpression:
@@ -160,8 +160,8 @@ def _owner(access: cst.BaseExpression) -> cst.BaseExpression:
     )
 
 
-def _to_attribute(step: Step, code: str) -> str:
-    return _code(cst.Attribute(_owner(_expression(code)), cst.Name(step.text)))
+def _to_attribute(step: steps.ToAttribute, code: str) -> str:
+    return _code(cst.Attribute(_owner(_expression(code)), cst.Name(step.name)))
 
 
 def _to_getattr(step: Step, code: str) -> str:
@@ -170,29 +170,28 @@ def _to_getattr(step: Step, code: str) -> str:
     return _code(cst.Call(cst.Name("getattr"), [cst.Arg(value) for value in arguments[:3]]))
 
 
-def _move_import(step: Step, code: str) -> str:
-    name, module, indent = step.text.split("\n")
+def _move_import(step: steps.MoveImport, code: str) -> str:
     line = _expect(cst.parse_statement(code), cst.SimpleStatementLine)
     statement = _expect(line.body[0], cst.ImportFrom)
     aliases = [] if isinstance(statement.names, cst.ImportStar) else list(statement.names)
-    moved = [alias for alias in aliases if alias.evaluated_name == name]
+    moved = [alias for alias in aliases if alias.evaluated_name == step.name]
     kept = [alias for alias in aliases if alias not in moved]
     if not kept:
-        return _code(statement.with_changes(module=cst.parse_expression(module)))
+        return _code(statement.with_changes(module=cst.parse_expression(step.module)))
     kept[-1] = kept[-1].with_changes(comma=aliases[-1].comma)
     names = ", ".join(_code(alias.with_changes(comma=cst.MaybeSentinel.DEFAULT)) for alias in moved)
-    return f"from {module} import {names}\n{indent}{_code(statement.with_changes(names=kept))}"
+    return f"from {step.module} import {names}\n{step.indent}{_code(statement.with_changes(names=kept))}"
 
 
-_EDITS: dict[str, Callable[[Step, str], str]] = {
-    steps.MAKE_ASYNC: _make_async,
-    steps.ADD_DEFAULTS: _add_defaults,
-    steps.AWAIT: _await,
-    steps.TO_THREAD: _to_thread,
-    steps.ASYNC_SLEEP: _async_sleep,
-    steps.ADD_KEYWORD: _add_keyword,
-    steps.WRAP_IN_FIELD: _wrap_in_field,
-    steps.TO_ATTRIBUTE: _to_attribute,
-    steps.TO_GETATTR: _to_getattr,
-    steps.MOVE_IMPORT: _move_import,
+_EDITS: dict[type[Step], Callable[[Any, str], str]] = {
+    steps.MakeAsync: _make_async,
+    steps.AddDefaults: _add_defaults,
+    steps.Await: _await,
+    steps.ToThread: _to_thread,
+    steps.AsyncSleep: _async_sleep,
+    steps.AddKeyword: _add_keyword,
+    steps.WrapInField: _wrap_in_field,
+    steps.ToAttribute: _to_attribute,
+    steps.ToGetattr: _to_getattr,
+    steps.MoveImport: _move_import,
 }

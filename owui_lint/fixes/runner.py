@@ -13,7 +13,7 @@ MAX_PASSES = 100
 Find = Callable[[Source], list[Finding] | None]
 
 
-class Outcome(NamedTuple):
+class FixResult(NamedTuple):
     text: str
     fixed: list[Finding]
     remaining: list[Finding]
@@ -24,12 +24,14 @@ def apply(source: Source, findings: Sequence[Finding]) -> tuple[str, list[Findin
     batch = Batch()
     applied = [finding for finding in findings if finding.fix and batch.add(finding.fix.steps)]
     text = splice(source, batch.steps)
+    if text == source.raw:
+        raise Withheld("the fix would change nothing")
     if error := compile_error(text.removeprefix(BOM)):
         raise Withheld(f"the result would not compile ({getattr(error, 'msg', error)})")
     return text, applied
 
 
-def fix_text(text: str, find: Find, unsafe: bool) -> Outcome | None:
+def fix_text(text: str, find: Find, unsafe: bool) -> FixResult | None:
     """None if the text is not an extension."""
     source = Source(text)
     findings = find(source)
@@ -40,35 +42,46 @@ def fix_text(text: str, find: Find, unsafe: bool) -> Outcome | None:
             raise Unreadable(f"line {finding.line}: {finding.description}")
     allowed = (SAFE, UNSAFE) if unsafe else (SAFE,)
     fixed: list[Finding] = []
-    refused: dict[tuple[str, str], str] = {}
     for _ in range(MAX_PASSES):
-        wanted = [f for f in findings if f.safety in allowed and (f.code, f.message) not in refused]
+        wanted = [finding for finding in findings if finding.safety in allowed]
         if not wanted:
             break
-        text, applied = _apply_sound(source, wanted, refused)
-        if applied:
-            fixed += applied
-            source = Source(text)
-            findings = find(source) or []
-    remaining = [
-        f._replace(fix=Fix("", (), why)) if (why := refused.get((f.code, f.message))) else f for f in findings
-    ]
-    return Outcome(source.raw, fixed, remaining)
+        attempt = _Pass(source)
+        text, applied = attempt.apply_sound(wanted)
+        if not applied:
+            findings = [attempt.with_refusal(finding) for finding in findings]
+            break
+        fixed += applied
+        source = Source(text)
+        findings = find(source) or []
+    return FixResult(source.raw, fixed, findings)
 
 
-def _apply_sound(
-    source: Source, findings: list[Finding], refused: dict[tuple[str, str], str]
-) -> tuple[str, list[Finding]]:
-    """Where a batch fails, halve it until the fixes at fault are found. The next pass goes without them."""
-    try:
-        text, applied = apply(source, findings)
-        if text == source.raw:
-            raise Withheld("the fix would change nothing")
-        return text, applied
-    except Withheld as reason:
-        if len(findings) == 1:
-            refused[findings[0].code, findings[0].message] = str(reason)
-            return source.raw, []
-    middle = len(findings) // 2
-    halves = [_apply_sound(source, half, refused) for half in (findings[:middle], findings[middle:])]
-    return max(halves, key=lambda half: len(half[1]))
+class _Pass:
+    """One attempt at the findings of one text."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._refusals: dict[int, str] = {}  # by the identity of the finding
+
+    def apply_sound(self, findings: list[Finding]) -> tuple[str, list[Finding]]:
+        """Where a batch fails, halve it until the fixes at fault are found, and go on without them."""
+        try:
+            return apply(self._source, findings)
+        except Withheld as reason:
+            if len(findings) == 1:
+                self._refusals[id(findings[0])] = str(reason)
+                return self._source.raw, []
+        middle = len(findings) // 2
+        first_text, first = self.apply_sound(findings[:middle])
+        second_text, second = self.apply_sound(findings[middle:])
+        if not first:
+            return second_text, second
+        try:
+            return apply(self._source, first + second) if second else (first_text, first)
+        except Withheld:
+            return first_text, first  # The next pass sees whether the others still fit.
+
+    def with_refusal(self, finding: Finding) -> Finding:
+        reason = self._refusals.get(id(finding))
+        return finding._replace(fix=Fix.withheld(reason)) if reason else finding

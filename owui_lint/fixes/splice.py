@@ -2,18 +2,18 @@
 
 import re
 from bisect import bisect_left, insort
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from ..plans.steps import REPLACE, Step, Withheld
+from ..plans.steps import RemoveBom, Replace, Step, Surround, Withheld
 from ..python.source import BOM, Source, Span
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 
 
-def _order(step: Step) -> tuple[int, bool, int, str, str]:
+def _order(step: Step) -> tuple[int, bool, int]:
     """An insertion comes before what starts there, and an outer step before those inside it."""
     start, end = step.span
-    return start, start != end, -end, step.action, step.text
+    return start, start != end, -end
 
 
 class Batch:
@@ -32,18 +32,20 @@ class Batch:
             return False
         self.steps |= new
         for step in new:
-            if step.action == REPLACE:
+            if isinstance(step, Replace):
                 insort(self._replacements, step.span)
-            else:
+            elif not isinstance(step, RemoveBom):
                 self._edits[step.span] = step
                 insort(self._edit_starts, step.span.start)
         return True
 
     def _clashes(self, step: Step) -> bool:
+        if isinstance(step, RemoveBom):
+            return False
         start, end = step.span
         place = bisect_left(self._replacements, step.span)
         nearby = self._replacements[max(place - 1, 0) : place + 1]
-        if step.action != REPLACE:
+        if not isinstance(step, Replace):
             return step.span in self._edits or any(
                 other.start <= start and end <= other.end for other in nearby
             )
@@ -56,30 +58,36 @@ def _rendered(text: str, steps: list[Step], limit: int) -> Iterator[tuple[Span, 
     """Take the steps that start before `limit` off the end of the list, inner ones applied first."""
     while steps and steps[-1].span.start < limit:
         step = steps.pop()
-        if step.action == REPLACE:
+        if isinstance(step, Replace):
             yield step.span, step.text
             continue
-        # libcst takes longer to import than most files take to check.
-        from .edits import edit
-
         pieces: list[str] = []
         position = step.span.start
         for span, new in _rendered(text, steps, step.span.end):
             pieces += (text[position : span.start], new)
             position = span.end
         old = "".join([*pieces, text[position : step.span.end]])
-        new = edit(step, old)
-        if new.count("#") != old.count("#"):
-            raise Withheld("a comment inside the code would be lost")
-        yield step.span, new
+        yield step.span, _edited(step, old)
 
 
-def splice(source: Source, steps: Iterable[Step]) -> str:
+def _edited(step: Step, old: str) -> str:
+    if isinstance(step, Surround):
+        return f"{step.before}{old}{step.after}"
+    # libcst takes longer to import than most files take to check.
+    from .edits import edit
+
+    new = edit(step, old)
+    if new.count("#") < old.count("#"):
+        raise Withheld("a comment inside the code would be lost")
+    return new
+
+
+def splice(source: Source, steps: Collection[Step]) -> str:
     """The file as saved, with the steps applied."""
     text = source.text
-    edits = list(_rendered(text, sorted(steps, key=_order, reverse=True), len(text) + 1))
-    keeps_bom = source.has_bom and all(span.start >= 0 for span, _ in edits)
-    edits = [edit for edit in edits if edit[0].start >= 0]
+    keeps_bom = source.has_bom and RemoveBom() not in steps
+    in_text = [step for step in steps if not isinstance(step, RemoveBom)]
+    edits = list(_rendered(text, sorted(in_text, key=_order, reverse=True), len(text) + 1))
     endings = _Endings(source, [span for span, _ in edits])
     pieces, position = [BOM if keeps_bom else ""], 0
     for span, new in edits:

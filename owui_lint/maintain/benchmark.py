@@ -19,7 +19,7 @@ from ..lint import lint
 from ..lsp.buffers import Buffer
 from ..lsp.features import diagnostics
 from ..lsp.server import Server
-from ..plans.steps import REPLACE, SAFE
+from ..plans.steps import SAFE, Replace
 from ..python.source import Source, compile_error
 
 EVERY_RULE = "--extend-select=OWU9"
@@ -105,7 +105,9 @@ def typical_tools(files: list[Path]) -> list[Path]:
     def is_suitable(file: Path) -> bool:
         text = file.read_bytes().decode()
         fixes = [f.fix for f in lint(Source(text)) or () if f.fix and f.safety == SAFE]
-        return "class Tools" in text and any(step.action != REPLACE for fix in fixes for step in fix.steps)
+        return "class Tools" in text and any(
+            not isinstance(step, Replace) for fix in fixes for step in fix.steps
+        )
 
     nearest = sorted(files, key=lambda file: abs(file.read_bytes().count(b"\n") - 800))
     return list(islice(filter(is_suitable, nearest), 5)) or sys.exit("the folder has no tool with such a fix")

@@ -10,7 +10,7 @@ from ..extension.tools import helpers
 from ..python.scopes import Function, Scope, keyword
 from .layout import ensure_import, exact_span, signature_span
 from .references import all_references
-from .steps import ASYNC_SLEEP, AWAIT, MAKE_ASYNC, TO_THREAD, Fix, Step, Withheld, plan
+from .steps import AsyncSleep, Await, Fix, MakeAsync, OldFix, Step, ToThread, Withheld, plan
 
 MAX_DEPTH = 12
 INTERLEAVES = "it lets calls interleave"
@@ -58,7 +58,7 @@ class _Change:
         self._done.add((task, function))
         return is_new
 
-    def wait_for(self, call: ast.Call, action: str = AWAIT, depth: int = 0) -> None:
+    def wait_for(self, call: ast.Call, action: type[Await] = Await, depth: int = 0) -> None:
         """Await a call, which makes its function async."""
         index = self.ext.index
         if any(isinstance(parent, ast.GeneratorExp) for _, parent in index.ancestors(call)):
@@ -71,8 +71,8 @@ class _Change:
         parent = index.parents[call]
         binds_tighter = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await) and parent.value is call
         span = exact_span(self.ext, call)
-        self.steps.append(Step(action, span, parenthesise=binds_tighter or bool(index.call_of(call))))
-        if action != AWAIT:
+        self.steps.append(action(span, parenthesise=binds_tighter or bool(index.call_of(call))))
+        if action is not Await:
             self.steps += ensure_import(self.ext, "asyncio", call)
 
     def make_async(self, function: Scope, depth: int = 0) -> None:
@@ -83,7 +83,7 @@ class _Change:
         if function.is_generator or function.is_wrapped:
             raise Withheld(f"'{function.name}' is {'a generator' if function.is_generator else 'decorated'}")
         if self._is_new("async", function, depth):
-            self.steps.append(Step(MAKE_ASYNC, signature_span(self.ext, function)))
+            self.steps.append(MakeAsync(signature_span(self.ext, function)))
             for reference in all_references(self.ext, function):
                 if not (call := self.ext.index.call_of(reference)):
                     raise Withheld(f"'{function.name}' is passed around on line {reference.lineno}")
@@ -97,12 +97,12 @@ class _Change:
                 raise Withheld("a streamed reply would still be read on the loop")
             if found.path.startswith("sqlite3"):
                 raise Withheld("an sqlite3 connection belongs to one thread")
-            self.wait_for(found.call, ASYNC_SLEEP if found.path == "time.sleep" else TO_THREAD)
+            self.wait_for(found.call, AsyncSleep if found.path == "time.sleep" else ToThread)
 
     def call_in_thread(self, call: ast.Call, helper: Function) -> None:
         if helper.is_generator or helper in _bound_to_thread(self.ext) or helper in _streaming(self.ext):
             raise Withheld(f"'{helper.name}' cannot simply be run in a thread")
-        self.wait_for(call, TO_THREAD)
+        self.wait_for(call, ToThread)
 
     def move_helper(self, helper: Function, depth: int = 0) -> None:
         """Run a sync helper in a thread, at the nearest callers that can await."""
@@ -145,7 +145,7 @@ def make_tool_async(ext: Extension, function: Function) -> Fix:
         risk = "its callers in the file have to await it"
     elif function.node.decorator_list:
         risk = "it is decorated"
-    return Fix("Make it 'async def'", change.steps, risk)
+    return OldFix("Make it 'async def'", change.steps, risk)
 
 
 @plan
@@ -157,13 +157,13 @@ def move_off_loop(ext: Extension, function: Function) -> Fix:
         change.move_helper(function)
     if not change.steps:
         raise Withheld(f"nothing in the file calls '{function.name}' where it could be awaited")
-    return Fix("Move the call off the event loop", change.steps, INTERLEAVES)
+    return OldFix("Move the call off the event loop", change.steps, INTERLEAVES)
 
 
 @plan
 def add_await(ext: Extension, call: ast.Call, risk: str = "") -> Fix:
     change = _Change(ext)
     change.wait_for(call)
-    return Fix(
+    return OldFix(
         "Add 'await'", change.steps, "its function has to become async" if len(change.steps) > 1 else risk
     )

@@ -1,6 +1,7 @@
 """Fixes to the header. Most switch on `pip install`, so they share one test of safety."""
 
 import re
+from collections.abc import Sequence
 
 from ..extension.base import Extension
 from ..extension.header import Header, Line
@@ -8,11 +9,11 @@ from ..extension.requirements import read_requirement
 from ..python.source import Span
 from ..server import frontmatter, versions
 from ..server.frontmatter import QUOTES, REQUIRED_VERSION, REQUIREMENTS
-from .steps import REPLACE, Fix, Step, Withheld, insert, plan
+from .steps import Fix, OldFix, Replace, Step, Withheld, insert, plan
 
 
 def _judged(
-    ext: Extension, title: str, steps: list[Step], switched_on: dict[str, str], risk: str = ""
+    ext: Extension, title: str, steps: Sequence[Step], switched_on: dict[str, str], risk: str = ""
 ) -> Fix:
     """`switched_on` holds the entries that take effect through these steps."""
     pieces = [read_requirement(text) for text in frontmatter.pip_arguments(switched_on.get(REQUIREMENTS, ""))]
@@ -30,7 +31,7 @@ def _judged(
             f"the editor of {versions.show(ext.server)} would then refuse a file that requires '{required}'"
         )
     note = f"the server will now install {', '.join(piece.text for piece in pieces)}" if pieces else ""
-    return Fix(title, steps, risk, note)
+    return OldFix(title, steps, risk, note)
 
 
 @plan
@@ -59,9 +60,9 @@ def move_to_top(ext: Extension, header: Header) -> Fix:
     start = source.line_start(statement.lineno)
     if source.text[:start].strip():
         removed = Span(start, min(line_end + 1, len(source.text)))
-        steps = [insert(0, f"{text}{trailer}\n"), Step(REPLACE, removed)]
+        steps = [insert(0, f"{text}{trailer}\n"), Replace(removed, "")]
     else:
-        steps = [Step(REPLACE, Span(0, whole.end), text)]
+        steps = [Replace(Span(0, whole.end), text)]
     return _judged(ext, "Put the header on line 1", steps, header.manifest, risk)
 
 
@@ -78,16 +79,16 @@ def rewrite_entry(ext: Extension, key: str, runs: list[list[Line]], value: str |
         span = Span(run[0].span.start, run[-1].span.end)
         closing = "\n" if span.end == ext.header.body.end else ""
         if run is runs[0]:
-            steps.append(Step(REPLACE, span, f"{indent}{key}: {value}".rstrip() + closing))
+            steps.append(Replace(span, f"{indent}{key}: {value}".rstrip() + closing))
         else:
-            steps.append(Step(REPLACE, Span(span.start - 1, span.end), closing))
+            steps.append(Replace(Span(span.start - 1, span.end), closing))
     return _judged(ext, f"Write '{key}' as the server reads it", steps, {key: value})
 
 
 def drop_requirements(ext: Extension, line: Line, kept: list[str]) -> Fix | None:
     if kept:
         return rewrite_entry(ext, REQUIREMENTS, [[line]], ", ".join(kept))
-    return Fix("Remove the requirements line", [Step(REPLACE, Span(line.span.start - 1, line.span.end))])
+    return OldFix("Remove the requirements line", [Replace(Span(line.span.start - 1, line.span.end), "")])
 
 
 def repaired_requirements(text: str) -> str | None:

@@ -5,7 +5,7 @@ import ast
 from ..extension.base import Extension
 from ..python.imports import Import
 from ..server import api, frontmatter, moves, versions
-from .steps import MOVE_IMPORT, Fix, Step, Withheld, plan
+from .steps import Fix, MoveImport, OldFix, Withheld, plan
 
 
 def required_version(ext: Extension) -> versions.Version | None:
@@ -33,6 +33,5 @@ def move_import(ext: Extension, imported: Import) -> Fix:
         raise Withheld("the import shares its line with other code")
     module, is_same = home
     risk = breaks_older(ext, api.since(f"{module}.{name}", ext.server))
-    text = "\n".join([name, module, ext.source.indent(statement.lineno)])
-    step = Step(MOVE_IMPORT, ext.source.span(statement), text)
-    return Fix(f"Import it from {module}", [step], risk if is_same else "it has changed since it moved")
+    step = MoveImport(ext.source.span(statement), name, module, ext.source.indent(statement.lineno))
+    return OldFix(f"Import it from {module}", [step], risk if is_same else "it has changed since it moved")

@@ -5,7 +5,7 @@ import ast
 from ..extension.base import Extension, cached
 from ..python.scopes import Function, Scope
 from ..python.source import Span, is_same_code, parse_expression
-from .steps import Step, Withheld, insert
+from .steps import Replace, Step, Withheld, insert
 
 
 def exact_span(ext: Extension, node: ast.expr) -> Span:
@@ -35,7 +35,7 @@ def signature_span(ext: Extension, function: Function) -> Span:
     return Span(source.span(function.node).start, end)
 
 
-def after(ext: Extension, statement: ast.stmt, lines: str) -> Step:
+def after(ext: Extension, statement: ast.stmt, lines: str) -> Replace:
     """Insert whole lines below a statement and any comment that ends its line."""
     return insert(ext.source.line_span(statement.end_lineno or statement.lineno).end, f"\n{lines}")
 

@@ -6,7 +6,7 @@ from ..analysis.calls import calls_to
 from ..extension.base import Extension
 from ..python.scopes import Function, Parameter, keyword
 from .layout import exact_span, signature_span
-from .steps import ADD_DEFAULTS, REPLACE, Fix, Step, Withheld, plan
+from .steps import AddDefaults, Fix, OldFix, Replace, Withheld, plan
 
 
 @plan
@@ -25,7 +25,7 @@ def rename_parameter(ext: Extension, function: Function, parameter: Parameter, n
     if function.name in index.names_in_dead_code or any(keyword(call, old) for call in other_callers):
         raise Withheld("a caller that cannot be followed may pass it by name")
     risk = "" if old.startswith("__") else "the method starts to get a value that it never had"
-    return Fix(f"Rename to '{name}'", [Step(REPLACE, span, name) for span in spans], risk)
+    return OldFix(f"Rename to '{name}'", [Replace(span, name) for span in spans], risk)
 
 
 @plan
@@ -38,4 +38,4 @@ def add_defaults(ext: Extension, function: Function, parameters: list[Parameter]
         names.append(parameter.name)
     if not names:
         raise Withheld("a parameter without a default follows it")
-    return Fix("Add '= None'", [Step(ADD_DEFAULTS, signature_span(ext, function), " ".join(sorted(names)))])
+    return OldFix("Add '= None'", [AddDefaults(signature_span(ext, function), frozenset(names))])

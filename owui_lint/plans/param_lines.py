@@ -11,7 +11,7 @@ from ..extension.tools import Tool
 from ..python.scopes import Parameter, keyword, text_of
 from ..python.source import Span
 from ..server import docstrings, loader
-from .steps import REPLACE, Fix, Step, Withheld, plan
+from .steps import Fix, OldFix, Replace, Withheld, plan
 
 
 class Draft:
@@ -66,7 +66,7 @@ class Draft:
         self.lines[: self.cut] = [[] for _ in range(self.cut)]
         self.lines[self.cut][:0] = [*(above or [""]), *gap, *lines, *([""] if gap_after else [])]
 
-    def step(self) -> Step:
+    def step(self) -> Replace:
         lines = [line for group in self.lines for line in group]
         while len(lines) > 2 and not lines[-2].strip():
             del lines[-2]
@@ -74,7 +74,7 @@ class Draft:
         quotes = self.quotes if len(self.quotes) == 3 else self.quotes * 3
         if len(loader.REWRITTEN.findall(text)) > len(loader.REWRITTEN.findall(self.doc.text)):
             raise Withheld("joining its lines would form text that the server rewrites")
-        return Step(REPLACE, self.span, f"{self.prefix}{quotes}{text}{quotes}")
+        return Replace(self.span, f"{self.prefix}{quotes}{text}{quotes}")
 
 
 def _can_describe(tool: Tool, name: str) -> bool:
@@ -105,7 +105,7 @@ def convert_sections(ext: Extension, tool: Tool) -> Fix:
     if not any(line.strip() for group in draft.lines[: draft.cut] for line in group):
         raise Withheld("the section is the tool's only description")
     draft.put_above_fields(list(written.values()))
-    return Fix("Turn the section into :param lines", [draft.step()])
+    return OldFix("Turn the section into :param lines", [draft.step()])
 
 
 @plan
@@ -130,7 +130,7 @@ def repair_param_lines(ext: Extension, tool: Tool) -> Fix:
             changed = True
     if not changed:
         raise Withheld("the line does not name a parameter that can take a :param line")
-    return Fix("Write the :param lines as the server reads them", [draft.step()])
+    return OldFix("Write the :param lines as the server reads them", [draft.step()])
 
 
 @plan
@@ -146,7 +146,7 @@ def lift_prose(ext: Extension, tool: Tool) -> Fix:
     if docstrings.CUT.search("\n".join(prose)) or not prose:
         raise Withheld("the text itself contains :param or :return")
     draft.put_above_fields(prose, gap_after=True)
-    return Fix("Move the text above the first :param", [draft.step()])
+    return OldFix("Move the text above the first :param", [draft.step()])
 
 
 @plan
@@ -162,7 +162,7 @@ def join_param_lines(ext: Extension, tool: Tool) -> Fix:
             first, *rest = draft.doc.lines[entry.first : entry.stop]
             draft.drop(entry.first, entry.stop)
             draft.lines[entry.first] = [" ".join([first.rstrip(), *filter(None, map(str.strip, rest))])]
-    return Fix("Put each :param on one line", [draft.step()])
+    return OldFix("Put each :param on one line", [draft.step()])
 
 
 @plan
@@ -184,7 +184,7 @@ def unwrap_fields(ext: Extension, tool: Tool, parameters: list[Parameter]) -> Fi
             isinstance(default, ast.Constant | ast.Name | ast.UnaryOp)
             and default.lineno == default.end_lineno
         ):
-            steps.append(Step(REPLACE, ext.source.span(call), ext.source.segment(default)))
+            steps.append(Replace(ext.source.span(call), ext.source.segment(default)))
             lines += [f":param {parameter.name}: {text}"] if text else []
     if not steps:
         raise Withheld("a plain default cannot hold this Field's bounds, factory or description")
@@ -194,4 +194,4 @@ def unwrap_fields(ext: Extension, tool: Tool, parameters: list[Parameter]) -> Fi
         draft = Draft(ext, tool)
         draft.put_above_fields([draft.indent + line for line in lines])
         steps.append(draft.step())
-    return Fix("Use a plain default and a :param line", steps)
+    return OldFix("Use a plain default and a :param line", steps)

@@ -7,7 +7,7 @@ from ..extension.base import Extension, cached
 from ..python.scopes import Function, text_of
 from ..server import tools
 from .layout import exact_span
-from .steps import REPLACE, Fix, Step, Withheld, plan
+from .steps import Fix, OldFix, Replace, Withheld, plan
 
 
 @cached
@@ -54,7 +54,7 @@ def hide_method(ext: Extension, function: Function) -> Fix:
     references = all_references(ext, function)
     for node in references:
         exact_span(ext, node)
-    steps = [Step(REPLACE, ext.source.name_span(node), hidden) for node in (function.node, *references)]
+    steps = [Replace(ext.source.name_span(node), hidden) for node in (function.node, *references)]
     if any(ext.source.segment(step.span) != function.name for step in steps):
         raise Withheld("the name is spelt in more than one way")
-    return Fix(f"Rename to '{hidden}'", steps, "it takes a name away from the model")
+    return OldFix(f"Rename to '{hidden}'", steps, "it takes a name away from the model")

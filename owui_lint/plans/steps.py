@@ -1,49 +1,151 @@
 """The vocabulary in which a finding describes its fix."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 from functools import wraps
 from typing import Concatenate, NamedTuple, ParamSpec
 
 from ..extension.base import Extension
 from ..python.source import Span
 
-SAFE = "safe"
-UNSAFE = "unsafe"
-
 P = ParamSpec("P")
 
-# What a step does to the code in its span, and what `text` holds for it.
-REPLACE = "replace"  # the new text
-MAKE_ASYNC = "make_async"
-ADD_DEFAULTS = "add_defaults"  # the parameters' names
-AWAIT = "await"
-TO_THREAD = "to_thread"
-ASYNC_SLEEP = "async_sleep"
-ADD_KEYWORD = "add_keyword"  # `name=value`
-WRAP_IN_FIELD = "wrap_in_field"  # `name=value`
-TO_ATTRIBUTE = "to_attribute"  # the attribute's name
-TO_GETATTR = "to_getattr"
-MOVE_IMPORT = "move_import"  # the name, its new module and the statement's indentation, one to a line
 
+@dataclass(frozen=True)
+class Step:
+    """One change to the code in a span. Steps that two fixes share are equal, and are applied once."""
 
-class Step(NamedTuple):
-    action: str
     span: Span
-    text: str = ""
+
+
+@dataclass(frozen=True)
+class Replace(Step):
+    """Put new text in the span's place. Every other kind of step lets steps inside its span apply too."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class RemoveBom(Step):
+    """The byte order mark stands before the text, so no span covers it."""
+
+    span: Span = Span(0, 0)  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Surround(Step):
+    """Put text on both sides of the code."""
+
+    before: str
+    after: str
+
+
+class MakeAsync(Step):
+    """The span is a signature."""
+
+
+@dataclass(frozen=True)
+class AddDefaults(Step):
+    """Give `= None` to these parameters of a signature."""
+
+    names: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Await(Step):
     parenthesise: bool = False
 
 
+class ToThread(Await):
+    """`f(x)` becomes `await asyncio.to_thread(f, x)`."""
+
+
+class AsyncSleep(Await):
+    """`time.sleep(x)` becomes `await asyncio.sleep(x)`."""
+
+
+@dataclass(frozen=True)
+class AddKeyword(Step):
+    """Add `name=value` to a call. `value` is code."""
+
+    name: str
+    value: str
+
+
+class WrapInField(AddKeyword):
+    """`x` becomes `Field(default=x, name=value)`."""
+
+
+@dataclass(frozen=True)
+class ToAttribute(Step):
+    """`x["name"]` and `x.get("name")` become `x.name`."""
+
+    name: str
+
+
+class ToGetattr(Step):
+    """`x.get("name", default)` becomes `getattr(x, "name", default)`."""
+
+
+@dataclass(frozen=True)
+class MoveImport(Step):
+    """Take one name of a `from` import from another module. `indent` is that of the statement."""
+
+    name: str
+    module: str
+    indent: str
+
+
+def insert(offset: int, text: str) -> Replace:
+    return Replace(Span(offset, offset), text)
+
+
+def delete(span: Span) -> Replace:
+    return Replace(span, "")
+
+
+class Safety(StrEnum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
+
+
+SAFE = Safety.SAFE
+UNSAFE = Safety.UNSAFE
+
+
 class Fix(NamedTuple):
+    """Made by `proven`, `unsafe` or `withheld`. No fix is safe unless its plan says why."""
+
     title: str
     steps: Sequence[Step]
-    # Why it is unsafe; with no steps, why there is none.
-    reason: str = ""
-    # What the author should know once it is applied.
-    note: str = ""
+    safety: Safety | None  # None if it is withheld
+    reason: str = ""  # why it is unsafe or withheld
+    proof: str = ""  # why it is safe
+    note: str = ""  # what the author should know once it is applied
 
-    @property
-    def safety(self) -> str | None:
-        return (UNSAFE if self.reason else SAFE) if self.steps else None
+    @classmethod
+    def proven(cls, title: str, steps: Sequence[Step], *, because: str, note: str = "") -> "Fix":
+        """`because` names what the plan has established, and not the traps that it did not find."""
+        if not steps or not because:
+            raise ValueError("a safe fix needs steps and a proof")
+        return cls(title, steps, SAFE, proof=because, note=note)
+
+    @classmethod
+    def unsafe(cls, title: str, steps: Sequence[Step], reason: str, *, note: str = "") -> "Fix":
+        """`reason` names the way in which behaviour may change."""
+        if not steps or not reason:
+            raise ValueError("an unsafe fix needs steps and a reason")
+        return cls(title, steps, UNSAFE, reason=reason, note=note)
+
+    @classmethod
+    def withheld(cls, reason: str) -> "Fix":
+        return cls("", (), None, reason=reason)
+
+
+def OldFix(title: str, steps: Sequence[Step], risk: str = "", note: str = "") -> Fix:
+    """For the plans that do not state their proof yet."""
+    return Fix(title, steps, (UNSAFE if risk else SAFE) if steps else None, reason=risk, note=note)
 
 
 class Withheld(Exception):
@@ -51,15 +153,13 @@ class Withheld(Exception):
 
 
 def plan(make: Callable[Concatenate[Extension, P], Fix]) -> Callable[Concatenate[Extension, P], Fix | None]:
+    """Lets a plan raise `Withheld`, and skips it where nobody will look at the fix."""
+
     @wraps(make)
     def attempt(ext: Extension, /, *args: P.args, **kwargs: P.kwargs) -> Fix | None:
         try:
             return make(ext, *args, **kwargs) if ext.plans_fixes else None
         except Withheld as reason:
-            return Fix("", (), str(reason))
+            return Fix.withheld(str(reason))
 
     return attempt
-
-
-def insert(offset: int, text: str) -> Step:
-    return Step(REPLACE, Span(offset, offset), text)

@@ -7,7 +7,7 @@ from ..extension.base import Extension
 from ..extension.header import STRING
 from ..python.source import Span, is_same_code, parse_expression
 from ..server import loader
-from .steps import REPLACE, Fix, Step, Withheld, plan
+from .steps import Fix, OldFix, Replace, Withheld, plan
 
 _STRING_OR_COMMENT = re.compile(f"{STRING.pattern}|#[^\n]*")
 
@@ -45,4 +45,4 @@ def protect_text(ext: Extension, node: ast.expr) -> Fix:
     before, after = parse_expression(old), parse_expression(new)
     if new == old or not before or not after or not is_same_code(before, after):
         raise Withheld("the string cannot be split there")
-    return Fix("Hide the text from the rewriting", [Step(REPLACE, span, new)])
+    return OldFix("Hide the text from the rewriting", [Replace(span, new)])

@@ -9,9 +9,9 @@ from ..extension.models import ModelField
 from ..extension.valves import ValveModel
 from ..python.scopes import Function, keyword, text_of, unpacks
 from .layout import after, ensure_import, exact_span, first_line
-from .steps import ADD_KEYWORD, TO_ATTRIBUTE, TO_GETATTR, WRAP_IN_FIELD, Fix, Step, Withheld, insert, plan
+from .steps import AddKeyword, Fix, OldFix, Step, ToAttribute, ToGetattr, Withheld, WrapInField, insert, plan
 
-PASSWORD = 'json_schema_extra={"input": {"type": "password"}}'
+PASSWORD = ("json_schema_extra", '{"input": {"type": "password"}}')
 
 
 def _check_buildable(ext: Extension, model: ValveModel) -> None:
@@ -53,7 +53,7 @@ def assign_valves(ext: Extension, model: ValveModel) -> Fix:
         raise Withheld("the class has __slots__")
     init = ext.method("__init__")
     if init and init.parent is ext.cls:
-        return Fix("Assign self.valves", [_first_in(ext, init)])
+        return OldFix("Assign self.valves", [_first_in(ext, init)])
     if "__init__" in ext.cls.bindings or (init and init.parent is ext.index.module):
         raise Withheld("__init__ is attached from outside the class")
     source, body = ext.source, ext.cls.node.body
@@ -71,7 +71,7 @@ def assign_valves(ext: Extension, model: ValveModel) -> Fix:
         step = insert(source.line_start(first_line(body[0])), "\n".join([*lines[1:], "", ""]))
     else:
         step = after(ext, body[methods[0] - 1 if methods else -1], "\n".join(lines))
-    return Fix("Assign self.valves in a new __init__", [step])
+    return OldFix("Assign self.valves in a new __init__", [step])
 
 
 def _first_in(ext: Extension, init: Function) -> Step:
@@ -92,19 +92,19 @@ def _first_in(ext: Extension, init: Function) -> Step:
 
 @plan
 def mask_secrets(ext: Extension, fields: list[ModelField]) -> Fix:
-    steps = []
+    steps: list[Step] = []
     for field in fields:
         value = field.node.value
         if field.call and not (keyword(field.call, "json_schema_extra") or unpacks(field.call)):
-            steps.append(Step(ADD_KEYWORD, ext.source.span(field.call), PASSWORD))
+            steps.append(AddKeyword(ext.source.span(field.call), *PASSWORD))
         elif value and not field.call and (text_of(value) is not None or _reads_environment(ext, value)):
             steps += [
-                Step(WRAP_IN_FIELD, ext.source.span(value), PASSWORD),
+                WrapInField(ext.source.span(value), *PASSWORD),
                 *ensure_import(ext, "pydantic.Field", field.node),
             ]
     if not steps:
         raise Withheld("only a plain str field with no json_schema_extra can be masked mechanically")
-    return Fix("Use the password input", steps)
+    return OldFix("Use the password input", steps)
 
 
 def _reads_environment(ext: Extension, node: ast.expr) -> bool:
@@ -127,6 +127,5 @@ def use_attribute(ext: Extension, access: ast.AST, model: ValveModel) -> Fix:
         raise Withheld("a comment stands inside the expression")
     # `__user__.get("valves", {})` can also be the fallback, where the default must still apply.
     is_sure = isinstance(access, ast.Subscript) or isinstance(owner, ast.Attribute | ast.Subscript)
-    return Fix(
-        f"Read '.{key}'", [Step(TO_ATTRIBUTE if is_sure else TO_GETATTR, exact_span(ext, access), key)]
-    )
+    span = exact_span(ext, access)
+    return OldFix(f"Read '.{key}'", [ToAttribute(span, key) if is_sure else ToGetattr(span)])

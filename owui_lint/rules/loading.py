@@ -11,7 +11,7 @@ from ..extension.members import offered_methods
 from ..extension.models import BASE_MODEL
 from ..extension.valves import valve_models
 from ..findings import Hit, OldHit, Outcome
-from ..plans.steps import REPLACE, Fix, Step
+from ..plans.steps import OldFix, RemoveBom
 from ..python import syntax
 from ..python.scopes import Function
 from ..python.source import Source, Span, start_of
@@ -63,7 +63,7 @@ def byte_order_mark(ext: Extension) -> Hits:
     '''
     if ext.source.has_bom:
         message = "the file starts with a byte order mark, so the save fails; save it as UTF-8 without BOM"
-        yield OldHit(Span(0, 0), message, Fix("Remove the byte order mark", [Step(REPLACE, Span(-1, 0))]))
+        yield OldHit(Span(0, 0), message, OldFix("Remove the byte order mark", [RemoveBom()]))
 
 
 @rule("OWU008", ERROR)
