@@ -3,11 +3,14 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..python.scopes import text_of
 from ..python.source import Source, Span
-from ..server import frontmatter
+from ..server import frontmatter, versions
+
+if TYPE_CHECKING:
+    from .base import Extension
 
 KNOWN_KEYS = {
     *("title", "name", "id", "author", "author_url", "description", "version", "license", "licence"),
@@ -16,6 +19,7 @@ KNOWN_KEYS = {
 
 # Looser than the server: this also reads what it drops.
 _ENTRY = re.compile(r"\s*([A-Za-z][A-Za-z_-]*(?: [A-Za-z]+){0,4}) *[:：=]")
+_MEANT_VERSION = re.compile(r"""["']?(?:>=|[≥^])? *[vV]? *([0-9]+(?:\.[0-9]+)+)""")
 STRING = re.compile(r"""(?is)([rbfu]{0,2})(\"\"\"|'''|"|')((?:[^\\"']++|\\.|(?!\2)["'])*+)\2""")
 
 
@@ -44,8 +48,26 @@ class Header(NamedTuple):
 
     def line(self, key: str) -> Line | None:
         """The entry that the server takes for a key."""
-        read = self.lines[:-1] if self.is_visible else self.lines
-        return next((line for line in reversed(read) if line.text.lstrip().startswith(f"{key}:")), None)
+        return _last_entry(self.lines[:-1] if self.is_visible else self.lines, key)
+
+    def written_line(self, key: str) -> Line | None:
+        """The entry that `manifest` takes for a key. It may stand on the closing line."""
+        return _last_entry(self.lines, key)
+
+
+def _last_entry(lines: list[Line], key: str) -> Line | None:
+    return next((line for line in reversed(lines) if line.text.lstrip().startswith(f"{key}:")), None)
+
+
+def read_version(written: str) -> versions.Version | None:
+    """The release that an author means by `0.9.2`, `v0.9`, `">= 0.9.2"` or `0.9.2+`."""
+    number = _MEANT_VERSION.match(written)
+    return versions.parse(number[1]) if number else None
+
+
+def required_version(ext: "Extension") -> versions.Version | None:
+    """The oldest release on which the file claims to run, whether or not the editor can enforce it."""
+    return read_version(ext.header.manifest.get(frontmatter.REQUIRED_VERSION, "")) if ext.header else None
 
 
 def find_header(source: Source, tree: ast.Module) -> Header | None:

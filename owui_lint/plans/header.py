@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..extension.base import Extension
-from ..extension.header import Header, Line
+from ..extension.header import Header, Line, required_version
 from ..extension.requirements import read_requirement
 from ..python.source import Span
 from ..server import frontmatter, versions
@@ -83,6 +83,17 @@ def rewrite_entry(ext: Extension, key: str, runs: list[list[Line]], value: str |
         else:
             steps.append(Replace(Span(span.start - 1, span.end), closing))
     return _judged(ext, f"Write '{key}' as the server reads it", steps, {key: value})
+
+
+def raise_required_version(ext: Extension, needed: versions.Version) -> list[Step]:
+    """The steps after which the header admits no release before `needed`, if it names a lower one now."""
+    required = required_version(ext)
+    if not ext.header or not required or required >= needed:
+        return []
+    line = ext.header.written_line(REQUIRED_VERSION)
+    assert line
+    start = line.span.start + line.text.rindex(line.value)
+    return [Step(REPLACE, Span(start, start + len(line.value)), versions.show(needed))]
 
 
 def drop_requirements(ext: Extension, line: Line, kept: list[str]) -> Fix | None:
