@@ -112,6 +112,29 @@ def _async_sleep(step: steps.AsyncSleep, code: str) -> str:
     return _awaited(step, _expect(_expression(code), cst.Call).with_changes(func=_from_asyncio("sleep")))
 
 
+def _out_of_thread(step: steps.OutOfThread, code: str) -> str:
+    call = _expect(_expression(code), cst.Call)
+    function, *arguments = call.args[step.skipped :]
+    if isinstance(function.value, cst.Lambda):
+        return _code(function.value.body)
+    if step.is_partial:
+        function, *bound = _expect(function.value, cst.Call).args
+        arguments = _joined(bound, arguments)
+    gap = call.whitespace_before_args if arguments else _NO_SPACE
+    return _code(call.with_changes(func=function.value, args=arguments, whitespace_before_args=gap))
+
+
+def _joined(bound: list[cst.Arg], given: list[cst.Arg]) -> list[cst.Arg]:
+    """The arguments with which a `partial` calls its function."""
+    if not given:
+        return bound
+    arguments = sorted([*bound, *given], key=lambda argument: bool(argument.keyword or argument.star == "**"))
+    return [
+        cst.Arg(argument.value, argument.keyword, argument.equal, star=argument.star)
+        for argument in arguments
+    ]
+
+
 def _keyword(step: steps.AddKeyword) -> cst.Arg:
     return cst.Arg(_expression(step.value), cst.Name(step.name), _TIGHT)
 
@@ -189,6 +212,7 @@ _EDITS: dict[type[Step], Callable[[Any, str], str]] = {
     steps.Await: _await,
     steps.ToThread: _to_thread,
     steps.AsyncSleep: _async_sleep,
+    steps.OutOfThread: _out_of_thread,
     steps.AddKeyword: _add_keyword,
     steps.WrapInField: _wrap_in_field,
     steps.ToAttribute: _to_attribute,

@@ -22,7 +22,7 @@ class FixResult(NamedTuple):
 def apply(source: Source, findings: Sequence[Finding]) -> tuple[str, list[Finding]]:
     """Apply the fixes that do not clash, and say which. Raises Withheld if the result is not sound."""
     batch = Batch()
-    applied = [finding for finding in findings if finding.fix and batch.add(finding.fix.steps)]
+    applied = [finding for finding in findings if finding.fix and batch.add(finding.fix)]
     text = splice(source, batch.steps)
     if text == source.raw:
         raise Withheld("the fix would change nothing")

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left, insort
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
-from ..plans.steps import RemoveBom, Replace, Step, Surround, Withheld
+from ..plans.steps import AddDefaults, Fix, MakeAsync, Part, RemoveBom, Replace, Step, Surround, Withheld
 from ..python.source import BOM, Source, Span
 
 _NEWLINE = re.compile(r"\r\n?|\n")
@@ -20,38 +20,68 @@ class Batch:
     """Steps that can be applied together: apart, or nested inside an edit that keeps its parts."""
 
     def __init__(self) -> None:
-        self.steps: set[Step] = set()
+        self.steps: dict[Step, None] = {}  # in the order of their arrival
+        self._taken: set[Part] = set()
+        self._blocked: set[Part] = set()
         self._replacements: list[Span] = []  # These never overlap.
         self._edits: dict[Span, Step] = {}
         self._edit_starts: list[int] = []
 
-    def add(self, steps: Iterable[Step]) -> bool:
+    def add(self, fix: Fix) -> bool:
         """Take all of a fix's steps, or none if one of them clashes."""
-        new = set(steps) - self.steps
-        if any(map(self._clashes, new)):
-            return False
-        self.steps |= new
-        for step in new:
-            if isinstance(step, Replace):
-                insort(self._replacements, step.span)
-            elif not isinstance(step, RemoveBom):
-                self._edits[step.span] = step
-                insort(self._edit_starts, step.span.start)
-        return True
+        parts = self._new_parts(Part(list(fix.steps), list(fix.needs)))
+        self._taken.update(parts)
+        for part in parts:
+            for step in part.steps:
+                self._take(step)
+        return bool(parts)
+
+    def _new_parts(self, first: Part) -> list[Part]:
+        """A part and all that it needs, apart from those already taken. Nothing if any of them clashes."""
+        needed_by: dict[Part, Part | None] = {first: None}
+        pending = [first]
+        while pending:
+            part = pending.pop()
+            if part in self._blocked or any(map(self._clashes, part.steps)):
+                self._block(part, needed_by)
+                return []
+            for needed in part.needs:
+                if needed not in needed_by and needed not in self._taken:
+                    needed_by[needed] = part
+                    pending.append(needed)
+        return list(needed_by)
+
+    def _block(self, part: Part | None, needed_by: dict[Part, Part | None]) -> None:
+        """Spare later fixes the walk to the same clash."""
+        while part:
+            self._blocked.add(part)
+            part = needed_by[part]
+
+    def _take(self, step: Step) -> None:
+        if step in self.steps:
+            return
+        self.steps[step] = None
+        if isinstance(step, Replace):
+            insort(self._replacements, step.span)
+        elif not isinstance(step, RemoveBom):
+            self._edits[step.span] = step
+            insort(self._edit_starts, step.span.start)
 
     def _clashes(self, step: Step) -> bool:
-        if isinstance(step, RemoveBom):
+        if step in self.steps or isinstance(step, RemoveBom):
             return False
         start, end = step.span
         place = bisect_left(self._replacements, step.span)
         nearby = self._replacements[max(place - 1, 0) : place + 1]
-        if not isinstance(step, Replace):
-            return step.span in self._edits or any(
-                other.start <= start and end <= other.end for other in nearby
+        if isinstance(step, Replace):
+            overlaps = any(
+                other == step.span or (other.start < end and start < other.end) for other in nearby
             )
-        if any(other == step.span or (other.start < end and start < other.end) for other in nearby):
-            return True
-        return bisect_left(self._edit_starts, start) < bisect_left(self._edit_starts, end)
+            covers_edit = bisect_left(self._edit_starts, start) < bisect_left(self._edit_starts, end)
+            return overlaps or covers_edit
+        if rival := self._edits.get(step.span):
+            return {type(rival), type(step)} != {MakeAsync, AddDefaults}
+        return any(other.start <= start and end <= other.end for other in nearby)
 
 
 def _rendered(text: str, steps: list[Step], limit: int) -> Iterator[tuple[Span, str]]:
@@ -87,7 +117,7 @@ def splice(source: Source, steps: Collection[Step]) -> str:
     text = source.text
     keeps_bom = source.has_bom and RemoveBom() not in steps
     in_text = [step for step in steps if not isinstance(step, RemoveBom)]
-    edits = list(_rendered(text, sorted(in_text, key=_order, reverse=True), len(text) + 1))
+    edits = list(_rendered(text, sorted(in_text, key=_order)[::-1], len(text) + 1))
     endings = _Endings(source, [span for span, _ in edits])
     pieces, position = [BOM if keeps_bom else ""], 0
     for span, new in edits:

@@ -1,7 +1,7 @@
 """The vocabulary in which a finding describes its fix."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import wraps
 from typing import Concatenate, NamedTuple, ParamSpec
@@ -66,6 +66,14 @@ class AsyncSleep(Await):
 
 
 @dataclass(frozen=True)
+class OutOfThread(Step):
+    """`asyncio.to_thread(f, x)` becomes `f(x)`, and `asyncio.to_thread(lambda: body)` becomes `body`."""
+
+    skipped: int = 0  # the arguments before the function, such as an executor
+    is_partial: bool = False  # whether the function is written as `partial(f, x)`
+
+
+@dataclass(frozen=True)
 class AddKeyword(Step):
     """Add `name=value` to a call. `value` is code."""
 
@@ -105,6 +113,14 @@ def delete(span: Span) -> Replace:
     return Replace(span, "")
 
 
+@dataclass(eq=False)
+class Part:
+    """Steps that many fixes need, held once so that a chain of callers costs no more than its length."""
+
+    steps: list[Step] = field(default_factory=list)
+    needs: list["Part"] = field(default_factory=list, repr=False)  # These may form a cycle.
+
+
 class Safety(StrEnum):
     SAFE = "safe"
     UNSAFE = "unsafe"
@@ -123,24 +139,33 @@ class Fix(NamedTuple):
     reason: str = ""  # why it is unsafe or withheld
     proof: str = ""  # why it is safe
     note: str = ""  # what the author should know once it is applied
+    needs: Sequence[Part] = ()
 
     @classmethod
-    def proven(cls, title: str, steps: Sequence[Step], *, because: str, note: str = "") -> "Fix":
+    def proven(
+        cls, title: str, steps: Sequence[Step], *, because: str, note: str = "", needs: Sequence[Part] = ()
+    ) -> "Fix":
         """`because` names what the plan has established, and not the traps that it did not find."""
-        if not steps or not because:
+        if not (steps or needs) or not because:
             raise ValueError("a safe fix needs steps and a proof")
-        return cls(title, steps, SAFE, proof=because, note=note)
+        return cls(title, steps, SAFE, proof=because, note=note, needs=needs)
 
     @classmethod
-    def unsafe(cls, title: str, steps: Sequence[Step], reason: str, *, note: str = "") -> "Fix":
+    def unsafe(
+        cls, title: str, steps: Sequence[Step], reason: str, *, note: str = "", needs: Sequence[Part] = ()
+    ) -> "Fix":
         """`reason` names the way in which behaviour may change."""
-        if not steps or not reason:
+        if not (steps or needs) or not reason:
             raise ValueError("an unsafe fix needs steps and a reason")
-        return cls(title, steps, UNSAFE, reason=reason, note=note)
+        return cls(title, steps, UNSAFE, reason=reason, note=note, needs=needs)
 
     @classmethod
     def withheld(cls, reason: str) -> "Fix":
         return cls("", (), None, reason=reason)
+
+    def without_steps(self) -> "Fix":
+        """All that a report needs, and cheap to send to another process."""
+        return self._replace(steps=(), needs=())
 
 
 def OldFix(title: str, steps: Sequence[Step], risk: str = "", note: str = "") -> Fix:

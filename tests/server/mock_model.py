@@ -10,25 +10,33 @@ class MockModel(ThreadingHTTPServer):
         self.requests = []
 
 
+def reply_to(message):
+    """The reply's delta, and why it ends."""
+    content = message["content"]
+    if message["role"] != "user" or not isinstance(content, str) or not content.startswith("{"):
+        return {"content": "done"}, "stop"
+    ((name, arguments),) = json.loads(content).items()
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"tool_calls": [{"index": 0, "id": "c", "type": "function", "function": function}]}, "tool_calls"
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.answer("application/json", json.dumps({"data": [{"id": "mock", "object": "model"}]}))
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.endswith("/embeddings"):
+            count = len(request["input"]) if isinstance(request["input"], list) else 1
+            return self.answer("application/json", json.dumps({"data": [{"embedding": [0.1] * 8}] * count}))
         self.server.requests.append(request)
-        last = request["messages"][-1]
-        delta, reason = {"content": "done"}, "stop"
-        if last["role"] == "user" and last["content"].startswith("{"):
-            ((name, arguments),) = json.loads(last["content"]).items()
-            function = {"name": name, "arguments": json.dumps(arguments)}
-            delta, reason = (
-                {"tool_calls": [{"index": 0, "id": "c", "type": "function", "function": function}]},
-                "tool_calls",
-            )
+        delta, reason = reply_to(request["messages"][-1])
+        if not request.get("stream"):
+            choice = {"index": 0, "message": {"role": "assistant", **delta}, "finish_reason": reason}
+            return self.answer("application/json", json.dumps({"choices": [choice]}))
         choices = [{"index": 0, "delta": delta}, {"index": 0, "delta": {}, "finish_reason": reason}]
         events = [*(json.dumps({"choices": [choice]}) for choice in choices), "[DONE]"]
-        self.answer("text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+        return self.answer("text/event-stream", "".join(f"data: {event}\n\n" for event in events))
 
     def answer(self, kind, text):
         self.send_response(200)
