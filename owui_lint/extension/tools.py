@@ -51,6 +51,19 @@ class Tool:
         return [parameter for parameter in self.parameters if parameter.name not in described]
 
     @property
+    def typeless(self) -> list[Parameter]:
+        """The parameters whose schema, as pydantic builds it, has no `type`."""
+        return [
+            parameter
+            for parameter in self.parameters
+            if self.types[parameter.name].head in ("any", "union") and not self._extends_schema(parameter)
+        ]
+
+    def _extends_schema(self, parameter: Parameter) -> bool:
+        call = self.fields.get(parameter.name)
+        return call is not None and keyword(call, "json_schema_extra") is not None
+
+    @property
     def is_documented(self) -> bool:
         first = self.node.body[0]
         has_fstring = isinstance(first, ast.Expr) and isinstance(first.value, ast.JoinedStr)

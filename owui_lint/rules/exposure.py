@@ -6,11 +6,11 @@ from ..extension import attributes
 from ..extension.base import Extension
 from ..extension.decorators import decoration
 from ..extension.members import offered_methods
-from ..extension.tools import helpers, intended
-from ..findings import OldHit
+from ..extension.tools import Tool, helpers, intended
+from ..findings import Hit, OldHit, Outcome
 from ..plans import references
-from ..server import api, hooks, tools, versions
-from .base import ERROR, WARNING, Hits, listed, quoted, rule
+from ..server import hooks, tools, versions
+from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
 
 
 @rule("OWU201", WARNING, "Tools")
@@ -172,8 +172,13 @@ def decorator_without_wraps(ext: Extension) -> Hits:
 def reserved_tool_name(ext: Extension) -> Hits:
     '''A tool has the name of one of the server's own.
 
-    The method replaces the built-in tool of that name. A call of `ask_user` is intercepted and never
-    reaches the method, and the results of `fetch_url` and four file tools are parsed for citations.
+    The method takes the place of the built-in tool, which the model then cannot call. A call of `ask_user`
+    is intercepted and never reaches the method. A tool named `search_tools` or `call_tool` switches Tool
+    Search off for the chat. The results of `fetch_url` and of four file tools are parsed for citations.
+
+    `generate_image`, `edit_image`, `search_web` and `execute_code` are left alone, unless the result is
+    parsed: the server has them only where that feature is switched on, and such a tool is meant to stand
+    in for it. OWU916 reports those.
 
     Example:
         class Tools:
@@ -183,21 +188,45 @@ def reserved_tool_name(ext: Extension) -> Hits:
                 return "noon"
     '''
     for tool in intended(ext):
-        if tool.name == "ask_user" and ext.server >= versions.ASK_USER:
-            effect = "the server intercepts calls of that name, so the method never runs"
-        elif tool.name in tools.CITED_NAMES and ext.server >= versions.BUILTIN_TOOLS:
-            effect = "it replaces the built-in tool, and its result is parsed for citations"
-        elif tool.name in tools.BUILTIN_NAMES and _has_builtin(ext, tool.name):
-            effect = "it silently replaces the built-in tool of that name"
-        else:
-            continue
-        yield OldHit(
-            tool.node, f"{quoted(tool.name)} is one of the server's own tools: {effect}; rename the method"
-        )
+        if tools.is_builtin(tool.name, ext.server) and not _stands_in(ext, tool.name):
+            yield _name_clash(ext, tool)
 
 
-def _has_builtin(ext: Extension, name: str) -> bool:
-    return ext.server >= versions.NEWEST or api.exists(f"open_webui.tools.builtin.{name}", ext.server)
+@rule("OWU916", CONVENTION, "Tools")
+def replaces_feature(ext: Extension) -> Hits:
+    '''A tool stands in for the server's own image, search or code tool.
+
+    While `generate_image`, `edit_image`, `search_web` or `execute_code` of an extension is enabled, the
+    model cannot call the built-in tool of that name. Under another name it can choose between the two.
+
+    Example:
+        class Tools:
+    -       async def generate_image(self) -> str:
+    +       async def draw_clock(self) -> str:
+                """Draw a clock."""
+                return "(12)"
+    '''
+    for tool in intended(ext):
+        if tools.is_builtin(tool.name, ext.server) and _stands_in(ext, tool.name):
+            yield _name_clash(ext, tool)
+
+
+def _stands_in(ext: Extension, name: str) -> bool:
+    return name in tools.FEATURE_NAMES and not tools.is_cited(name, ext.server)
+
+
+def _name_clash(ext: Extension, tool: Tool) -> Hit:
+    outcome = Outcome.MODEL_MISLED
+    if tool.name == tools.INTERCEPTED_NAME:
+        outcome, effect = Outcome.NEVER_RUNS, "the server intercepts its calls and the method never runs"
+    elif tool.name in tools.TOOL_SEARCH_NAMES:
+        effect = "Tool Search is switched off in every chat that has this tool"
+    elif tools.is_cited(tool.name, ext.server):
+        effect = "it replaces that tool, and its result is parsed for citations"
+    else:
+        effect = "it replaces that tool, which the model can no longer call"
+    problem = f"{quoted(tool.name)} is the name of a built-in tool"
+    return Hit(tool.node, problem, outcome, "rename the method", effect=effect)
 
 
 @rule("OWU206", WARNING, "Tools")

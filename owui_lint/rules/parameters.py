@@ -7,12 +7,13 @@ from ..extension import models
 from ..extension.annotations import Type, unresolvable
 from ..extension.base import Extension, cached
 from ..extension.decorators import decoration
+from ..extension.methods import lacks_self
 from ..extension.tools import Tool, intended, offered
 from ..findings import Hit, OldHit
 from ..plans import param_lines as plans
-from ..python.scopes import Class, Function, Parameter, last_name, text_of
+from ..python.scopes import Class, Parameter, last_name, text_of
 from ..python.source import start_of
-from ..server import hooks, tools, versions
+from ..server import tools, versions
 from ..surface.schema import Builder, Refused, Unknown, is_dataclass, is_enum
 from ..surface.specs import annotations_of
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
@@ -378,29 +379,6 @@ def missing_self(ext: Extension) -> Hits:
                 method.node,
                 f"{quoted(method.name)} has no self, so {effect}; add self as its first parameter",
             )
-
-
-def lacks_self(method: Function) -> bool:
-    if not method.is_bound or method.is_wrapped or not method.parameters:
-        return method.is_bound and not method.parameters
-    first = method.parameters[0]
-    if first.name in ("self", "cls") or first.is_variadic:
-        return False
-    is_documented = f":param {first.name}:" in (text_of(method.docstring) or "")
-    is_data = last_name(first.node.annotation or first.node) in (
-        "str",
-        "int",
-        "float",
-        "bool",
-        "dict",
-        "list",
-    )
-    return (
-        is_documented
-        or is_data
-        or first.default is not None
-        or first.name in ("body", "event", *hooks.ALL_INJECTED)
-    )
 
 
 @rule("OWU315", ERROR, "Tools")

@@ -6,6 +6,14 @@ from . import versions
 
 Schema = dict[str, Any]
 
+# From the first of these releases up to the second, each chat reads the `type` of every parameter.
+TYPE_DEMANDED = (0, 5, 8)
+TYPE_OPTIONAL = (0, 6, 11)
+
+
+def demands_type(server: versions.Version) -> bool:
+    return TYPE_DEMANDED <= server < TYPE_OPTIONAL
+
 
 def as_sent(schema: Schema, server: versions.Version) -> Schema:
     untitled = _without_titles(schema)

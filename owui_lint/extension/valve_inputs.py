@@ -1,0 +1,49 @@
+"""What a valve asks of the settings form."""
+
+import ast
+from typing import NamedTuple
+
+from ..analysis import literals
+from ..python.scopes import keyword, text_of
+from .base import Extension
+from .models import ModelField
+
+
+class Input(NamedTuple):
+    """The `input` dict of a field."""
+
+    type: str  # empty if the dict has none
+    options: ast.expr | None
+
+
+class Unreadable(Exception):
+    """The field's settings are computed when the file runs."""
+
+
+def input_of(ext: Extension, field: ModelField) -> Input | None:
+    """None if the field asks for nothing."""
+    written = _written_input(ext, field)
+    settings = _entries(ext, written) if written else {}
+    if not settings:
+        return None
+    kind = text_of(literals.display(ext.old_values, settings["type"])) if "type" in settings else ""
+    if kind is None:
+        raise Unreadable
+    return Input(kind, settings.get("options"))
+
+
+def _written_input(ext: Extension, field: ModelField) -> ast.expr | None:
+    if not field.call:
+        return None
+    # Pydantic files a keyword that it does not know under `json_schema_extra`.
+    if direct := keyword(field.call, "input"):
+        return direct
+    extra = keyword(field.call, "json_schema_extra")
+    return _entries(ext, extra).get("input") if extra else None
+
+
+def _entries(ext: Extension, node: ast.expr) -> dict[str, ast.expr]:
+    entries = literals.entries(ext.old_values, node)
+    if entries is None:
+        raise Unreadable
+    return entries
