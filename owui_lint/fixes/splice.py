@@ -4,8 +4,21 @@ import re
 from bisect import bisect_left, insort
 from collections.abc import Collection, Iterator
 
-from ..plans.steps import AddDefaults, Fix, MakeAsync, Part, RemoveBom, Replace, Step, Surround, Withheld
-from ..python.source import BOM, Source, Span
+from ..plans.steps import (
+    AddDefaults,
+    AddImport,
+    DropUnusedImport,
+    FileStep,
+    Fix,
+    MakeAsync,
+    Part,
+    Replace,
+    Step,
+    Surround,
+    Withheld,
+)
+from ..python.source import BOM, PARSE_ERRORS, Source, Span
+from .import_block import add_import, drop_unused_import
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 
@@ -63,12 +76,12 @@ class Batch:
         self.steps[step] = None
         if isinstance(step, Replace):
             insort(self._replacements, step.span)
-        elif not isinstance(step, RemoveBom):
+        elif not isinstance(step, FileStep):
             self._edits[step.span] = step
             insort(self._edit_starts, step.span.start)
 
     def _clashes(self, step: Step) -> bool:
-        if step in self.steps or isinstance(step, RemoveBom):
+        if step in self.steps or isinstance(step, FileStep):
             return False
         start, end = step.span
         place = bisect_left(self._replacements, step.span)
@@ -114,12 +127,30 @@ def _edited(step: Step, old: str) -> str:
 
 def splice(source: Source, steps: Collection[Step]) -> str:
     """The file as saved, with the steps applied."""
+    saved = _splice_in_place(source, [step for step in steps if not isinstance(step, FileStep)])
+    # Imports are dropped last, so that a new one can take the place of an old one.
+    for step in sorted(steps, key=lambda step: isinstance(step, DropUnusedImport)):
+        if isinstance(step, FileStep):
+            saved = _change_file(Source(saved), step)
+    return saved
+
+
+def _change_file(source: Source, step: FileStep) -> str:
+    try:
+        if isinstance(step, AddImport):
+            return _splice_in_place(source, add_import(source, step))
+        if isinstance(step, DropUnusedImport):
+            return _splice_in_place(source, drop_unused_import(source, step))
+    except PARSE_ERRORS:
+        raise Withheld("the result would not compile") from None
+    return source.raw.removeprefix(BOM)
+
+
+def _splice_in_place(source: Source, steps: Collection[Step]) -> str:
     text = source.text
-    keeps_bom = source.has_bom and RemoveBom() not in steps
-    in_text = [step for step in steps if not isinstance(step, RemoveBom)]
-    edits = list(_rendered(text, sorted(in_text, key=_order)[::-1], len(text) + 1))
+    edits = list(_rendered(text, sorted(steps, key=_order)[::-1], len(text) + 1))
     endings = _Endings(source, [span for span, _ in edits])
-    pieces, position = [BOM if keeps_bom else ""], 0
+    pieces, position = [BOM if source.has_bom else ""], 0
     for span, new in edits:
         pieces += (endings.kept(Span(position, span.start)), endings.replaced(span, new))
         position = span.end

@@ -2,10 +2,11 @@
 
 import ast
 
-from ..extension.base import Extension, cached
+from ..extension.base import Extension
 from ..python.scopes import Function, Scope
 from ..python.source import Span, is_same_code, parse_expression
-from .steps import Replace, Step, Withheld, insert
+from ..server import loader
+from .steps import AddImport, Replace, Step, Withheld, insert
 
 
 def exact_span(ext: Extension, node: ast.expr) -> Span:
@@ -40,19 +41,13 @@ def after(ext: Extension, statement: ast.stmt, lines: str) -> Replace:
     return insert(ext.source.line_span(statement.end_lineno or statement.lineno).end, f"\n{lines}")
 
 
-@cached
-def _import_offset(ext: Extension) -> int:
-    """Above the first import or other code; below the header and `from __future__`."""
-    for statement in ext.index.tree.body:
+def first_code(tree: ast.Module) -> ast.stmt:
+    """The first statement that may have an import above it: below the header and `from __future__`."""
+    for statement in tree.body:
         is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
         if not is_text and getattr(statement, "module", None) != "__future__":
-            if not ext.source.starts_line(statement):
-                break
-            line = first_line(statement)
-            while line > 2 and ext.source.lines[line - 2].startswith("#"):
-                line -= 1  # A comment stays with the code below it.
-            return ext.source.line_start(line)
-    raise Withheld("there is no line at which to add an import")
+            return statement
+    return tree.body[-1]
 
 
 def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
@@ -76,7 +71,14 @@ def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
             return []
     if owner and owner is not index.module:
         raise Withheld(f"the function imports '{name}' itself, further down")
-    line = f"from {module} import {name}" if module else f"import {name}"
-    offset = _import_offset(ext)
-    gap = "" if ext.source.text.startswith(("import ", "from "), offset) else "\n\n"
-    return [insert(offset, f"{line}\n{gap}")]
+    if not bindings and index.reads(name) and _has_foreign_star(ext, module):
+        raise Withheld(f"'{name}' may come from an `import *`")
+    if loader.REWRITTEN.match(f"from {module}"):
+        raise Withheld(f"the server would rewrite an import from {module}")
+    if not ext.source.starts_line(first_code(index.tree)):
+        raise Withheld("there is no line at which to add an import")
+    return [AddImport(module, name)]
+
+
+def _has_foreign_star(ext: Extension, module: str) -> bool:
+    return any(imported.alias.name == "*" and imported.module != module for imported in ext.imports)

@@ -27,10 +27,29 @@ class Replace(Step):
 
 
 @dataclass(frozen=True)
-class RemoveBom(Step):
-    """The byte order mark stands before the text, so no span covers it."""
+class FileStep(Step):
+    """A change that finds its own place, once the other steps have been applied."""
 
-    span: Span = Span(0, 0)  # noqa: RUF009
+    span: Span = field(default=Span(0, 0), init=False)
+
+
+class RemoveBom(FileStep):
+    pass
+
+
+@dataclass(frozen=True)
+class AddImport(FileStep):
+    """`from module import name`, or `import name` if `module` is empty. Plans call `ensure_import`."""
+
+    module: str
+    name: str
+
+
+@dataclass(frozen=True)
+class DropUnusedImport(FileStep):
+    """Remove the top-level import that binds a name, if the fixes have taken away its last use."""
+
+    name: str
 
 
 @dataclass(frozen=True)
