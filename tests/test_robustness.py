@@ -86,7 +86,7 @@ STRAINS = {
 @pytest.mark.parametrize("text", STRAINS.values(), ids=STRAINS)
 def test_strained_files_are_still_handled(text):
     text = text.replace("async def", "def")
-    assert "OWU401" in [finding.code for finding in lint(Source(text), opted_in=lambda _: True)]
+    assert "OWU401" in [finding.code for finding in lint(Source(text), is_selected=lambda _: True)]
     found = surface(text)
     assert found["tools"] or found["unknown"]
     assert compile_error(fixed(text, unsafe=True)) is None
