@@ -93,7 +93,7 @@ def raise_required_version(ext: Extension, needed: versions.Version) -> list[Ste
     line = ext.header.written_line(REQUIRED_VERSION)
     assert line
     start = line.span.start + line.text.rindex(line.value)
-    return [Step(REPLACE, Span(start, start + len(line.value)), versions.show(needed))]
+    return [Replace(Span(start, start + len(line.value)), versions.show(needed))]
 
 
 def drop_requirements(ext: Extension, line: Line, kept: list[str]) -> Fix | None:
