@@ -7,6 +7,7 @@ from ..analysis import flow, literals
 from ..analysis.calls import called_from, calls_to
 from ..analysis.values import PAYLOAD
 from ..extension.base import Extension
+from ..extension.methods import lacks_self
 from ..extension.signatures import is_meant_as_injected, takes_payload
 from ..findings import OldHit
 from ..plans.hooks import return_payload
@@ -14,7 +15,6 @@ from ..python.scopes import is_none, last_name, text_of
 from ..python.source import start_of
 from ..server import events, hooks, loader, versions
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
-from .parameters import lacks_self
 
 _FAILURES = {
     "stream": "every reply is empty",

@@ -1,8 +1,11 @@
-"""The events that the chat page understands."""
+"""The events that the chat page understands, by release."""
+
+from .versions import Version
 
 CONTENT = ("message", "replace", "chat:message", "chat:message:delta")
 QUESTIONS = ("confirmation", "input")
 CITATIONS = ("source", "citation")
+COMPLETION = "chat:completion"
 
 # The key of `data` without which the page shows nothing.
 NEEDED_KEY = {
@@ -25,15 +28,45 @@ STATUS_ACTIONS = (
     "sources_retrieved",
 )
 
-_OTHERS = """
-    chat:message:favorite chat:message:tasks chat:title chat:tags chat:completion response:completion
-    chat:active chat:tasks:cancel chat:reload chat:list chat:messages chat:access chat:presence chat:outlet
-    chat:message:voice context_compaction typing calendar:alert voice:play_animation execute:python
-    execute:tool request:user_input request:elicitation request:interaction:done request:chat:completion
-    request:terminal request:terminal:state
-"""
-TYPES = frozenset([*NEEDED_KEY, *QUESTIONS, *_OTHERS.split()])
+# Types that only the open page sees, each with the type that the server also stores.
+STORED_TWIN = {"chat:message:files": "files", "chat:message:embeds": "embeds"}
+
+_TERMINAL = "terminal:"
+
+# Read from `chatEventHandler` in Chat.svelte and in the root layout of each release.
+_ADDED: dict[Version, str] = {
+    (0, 0, 0): "status source citation message replace confirmation input execute",
+    (0, 5, 0): "chat:completion chat:tags chat:title",
+    (0, 5, 5): "notification",
+    (0, 5, 8): "execute:python",
+    (0, 5, 11): "request:chat:completion",
+    (0, 6, 0): "chat:message chat:message:delta execute:tool",
+    (0, 6, 5): "files chat:message:files",
+    (0, 6, 14): "chat:message:follow_ups",
+    (0, 6, 26): "chat:message:error",
+    (0, 6, 27): "chat:tasks:cancel",
+    (0, 6, 32): "embeds chat:message:embeds",
+    (0, 7, 0): "chat:message:favorite",
+    (0, 8, 6): _TERMINAL,
+    (0, 9, 0): "calendar:alert chat:message:tasks chat:outlet",
+    (0, 10, 0): "chat:active context_compaction",
+    (0, 11, 0): "chat:list chat:reload",
+    (0, 11, 1): "request:user_input response:completion",
+    (0, 11, 4): "request:terminal:state",
+    (0, 12, 0): """
+        chat:access chat:message:voice chat:messages typing
+        request:elicitation request:interaction:done request:terminal
+    """,
+    (0, 12, 1): "voice:play_animation",
+    (0, 12, 3): "chat:presence",
+}
+_FIRST_RELEASE = {name: release for release, names in _ADDED.items() for name in names.split()}
+
+
+def first_release(event_type: str) -> Version | None:
+    """The release from which the page handles a type. None if no release does."""
+    return _FIRST_RELEASE.get(_TERMINAL if event_type.startswith(_TERMINAL) else event_type)
 
 
 def is_known(event_type: str) -> bool:
-    return event_type in TYPES or event_type.startswith("terminal:")
+    return first_release(event_type) is not None
