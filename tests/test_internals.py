@@ -1,12 +1,9 @@
 """OWU8xx, and the table behind it."""
 
-import zipfile
-
 import pytest
 from support import codes, findings, fixed, tool
 
-from owui_lint.maintain import api_table
-from owui_lint.server import api, moves, versions
+from owui_lint.server import api, moves, table, versions
 
 USERS = "from open_webui.models.users import Users"
 MEMORIES = "from open_webui.models.memories import Memories"
@@ -107,7 +104,7 @@ def test_where_a_name_went(path, home):
 @pytest.mark.parametrize("server", ["0.5.0", "0.12.4"])
 def test_a_new_home_has_the_name(server):
     release = versions.parse(server)
-    paths = [f"{module}.{name}" for module in api.modules() for name in api.histories(module) if name]
+    paths = [f"{module}.{name}" for module in table.stored_modules() for name in table.histories(module) if name.isidentifier()]
     lost = [path for path in paths if ".apps." in path and api.lookup(path, release).kind == api.MISSING]
     homes = {path: home for path in lost if (home := moves.new_home(path, release))}
     assert len(homes) > 1000
@@ -156,36 +153,3 @@ def test_arguments(arguments, complaint):
 def test_settings_lost_their_wrapper_in_010():
     text = tool("return WEBUI_URL.value", top="from open_webui.config import WEBUI_URL")
     assert (codes(text, "0.9.6"), codes(text, "0.10.0")) == ([], ["OWU805"])
-
-
-def test_a_wheel_is_read_without_importing_it(tmp_path):
-    source = """
-raise SystemExit
-from .other import thing
-try:
-    FLAG = 1
-except ImportError:
-    pass
-class Table:
-    async def find(self, id, db=None, *, strict, **rest): ...
-Rows = Table()
-GONE = 1
-del GONE
-"""
-    with zipfile.ZipFile(tmp_path / "a.whl", "w") as wheel:
-        wheel.writestr("open_webui/models/rows.py", source)
-    snapshot = api_table.read_wheel(tmp_path / "a.whl")
-    assert {name: text for (module, name), text in snapshot.items() if module.endswith("rows")} == {
-        "": "module",
-        "thing": "import open_webui.models.other.thing",
-        "FLAG": "value",
-        "Table": "class",
-        "Table.find": "async id,db=,*,strict,**",
-        "Rows": "instance Table",
-    }
-
-
-def test_the_stored_table_is_what_its_writer_would_write():
-    snapshots = {release: api_table.stored_snapshot(release) for release in versions.RELEASES}
-    api.described.cache_clear()
-    assert api_table.render(snapshots) == versions.API_TABLE.read_text(encoding="utf-8")

@@ -12,7 +12,7 @@ from ..plans.imports import breaks_older, move_import, required_version
 from ..python.imports import Import
 from ..python.scopes import last_name, unpacks
 from ..python.source import start_of
-from ..server import api, frontmatter, loader, moves, versions
+from ..server import api, frontmatter, loader, moves, table, versions
 from ..server.versions import Version, show
 from .base import ERROR, WARNING, Hits, listed, nearest, quoted, rule
 from .outcomes import failure
@@ -133,7 +133,7 @@ def _similar(ext: Extension, use: Use) -> str:
     owner, _, name = use.path.rpartition(".")
     symbol = api.lookup(owner, ext.server)
     module = symbol.path if symbol.kind == "module" else symbol.path.rpartition(".")[0]
-    names = {key.rpartition(".")[2] for key in api.histories(module)}
+    names = {key.rpartition(".")[2] for key in table.histories(module)}
     # However alike they look, `delete_memory_by_id` is no stand-in for `update_memory_by_id`.
     verb = name.partition("_")[0]
     alike = [n for n in names if n and ("_" not in name or n.startswith(f"{verb}_"))]
@@ -247,9 +247,13 @@ def internal_arguments(ext: Extension) -> Hits:
                 return f"Hello {user.name}"
     '''
     for use, call, symbol in (*_calls(ext, "def"), *_calls(ext, "async")):
-        if symbol.detail != api.UNKNOWN and not unpacks(call) and (misfit := _misfit(call, symbol.detail)):
+        if (
+            symbol.entry.signature is not None
+            and not unpacks(call)
+            and (misfit := _misfit(call, symbol.entry.signature))
+        ):
             if not is_adaptive(ext, use.node):
-                signature = symbol.detail.replace("=", "=...").replace(",", ", ")
+                signature = symbol.entry.signature.replace("=", "=...").replace(",", ", ")
                 message = f"in {show(ext.server)}, {_short(use.path)} {misfit}, so the call raises TypeError"
                 yield OldHit(use.node, f"{message}; its parameters are ({signature})")
 
@@ -281,7 +285,7 @@ def removed_config(ext: Extension) -> Hits:
         path = values.path(node.value)
         if (
             path.startswith(api.PACKAGE)
-            and api.lookup(path, api.previous(versions.APP_CONFIG_REMOVED)).kind == "setting"
+            and api.lookup(path, table.previous(versions.APP_CONFIG_REMOVED)).kind == "setting"
         ):
             found += [(node, f"{_short(path)}.value")] if api.lookup(path, ext.server).kind == "value" else []
     for node, what in sorted(found, key=lambda pair: start_of(pair[0])):

@@ -42,7 +42,7 @@ def disagreements():
     root = Path(open_webui.__file__).parent
     on_disk = {".".join(file.relative_to(root.parent).with_suffix("").parts) for file in root.rglob("*.py")}
     on_disk = {name.removesuffix(".__init__") for name in on_disk}
-    for name in sorted(on_disk | {name for name in api.modules() if api.described(name, "", NEWEST)}):
+    for name in sorted(on_disk | {name for name in table.modules(NEWEST) if api.described(name, "", NEWEST)}):
         if api.lookup(name, NEWEST).kind == api.MISSING:
             yield f"{name} is missing from the table"
         if api.described(name, "", NEWEST) != "module":

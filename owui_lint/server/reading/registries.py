@@ -1,0 +1,60 @@
+"""Names that modules file in shared places: `app.state`, its settings, and the keys of `Config`."""
+
+import ast
+from collections.abc import Iterator
+
+from ..entries import APP_SETTINGS, APP_STATE, CONFIG_KEYS, VALUE, Entry, Names
+from .syntax import FunctionNode, called_name, dotted, text_of
+
+# Only a module whose text has one of these can add to the registry.
+SIGNS = {
+    APP_STATE: (rb"app\.state\.\w+ *(:.*)?=[^=]", rb"setattr\(\s*[\w.]*app\.state"),
+    APP_SETTINGS: (rb"(?m)^app\.state\.config\.\w+ *=",),
+    CONFIG_KEYS: (rb"DEFAULT_CONFIG = ", rb"Config\.upsert\("),
+}
+
+
+def read_registry(registry: str, tree: ast.Module) -> Names:
+    """What one module adds to a registry."""
+    if registry == APP_STATE:
+        return dict.fromkeys(_state_attributes(tree), VALUE)
+    return dict(_settings(tree) if registry == APP_SETTINGS else _config_keys(tree))
+
+
+def _state_attributes(tree: ast.Module) -> Iterator[str]:
+    setters = set()  # functions that set the attribute which their caller names
+    for statement in tree.body:
+        for node in ast.walk(statement):
+            match node:
+                case ast.Attribute(value=owner, ctx=ast.Store()) if dotted(owner).endswith(APP_STATE):
+                    yield node.attr
+                case ast.Call(func=ast.Name("setattr"), args=[owner, name, _]) if dotted(owner).endswith(
+                    APP_STATE
+                ):
+                    if written := text_of(name):
+                        yield written
+                    elif isinstance(statement, FunctionNode):
+                        setters.add(statement.name)
+    for node in ast.walk(tree) if setters else []:
+        if isinstance(node, ast.Call) and called_name(node) in setters:
+            yield from filter(None, map(text_of, node.args))
+
+
+def _settings(tree: ast.Module) -> Iterator[tuple[str, Entry]]:
+    for statement in tree.body:
+        match statement:
+            case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)]) if dotted(owner) == APP_SETTINGS:
+                yield name, Entry("key", dotted(statement.value))
+
+
+def _config_keys(tree: ast.Module) -> Iterator[tuple[str, Entry]]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign(
+                targets=[ast.Name(id="DEFAULT_CONFIG")], value=ast.Dict(keys=keys, values=values)
+            ):
+                for key, default in zip(map(text_of, keys), values, strict=True):
+                    if key and "." in key:  # Older releases have a nested dict of this name.
+                        yield key, Entry("key", dotted(default))
+            case ast.Call(args=[ast.Dict(keys=keys)]) if called_name(node) == "Config.upsert":
+                yield from ((key, Entry("key")) for key in map(text_of, keys) if key)
