@@ -21,7 +21,9 @@ _FIELD = re.compile(r":(?:param|arg|key|return|r?type|raises?|yield|[a-z]+(?: [\
 _PARAM_FIELD = re.compile(r":(?:parameters?|params?|arguments?|args?|keyword|key)\b[ \t:]*(.*)")
 _NAME_AND_TEXT = re.compile(r"[`*]*(\w+)[`*]* ?(?:\((.*?)\)|\[(.*?)\])?\s*(?:[:：]|[-–—]+\s|\s|$)\s*(.*)")
 _TYPE_FIRST = re.compile(r"([^:]+?) (\w+) ?:\s*(.*)")
-INLINE_FIELD = re.compile(r"(?<=\S)\s+(?=:param \w+:|:returns?:)")
+_PARAM_WORD = re.compile(r":param\b(?: (\w+):)?")
+_SENTENCE_ENDS = (".", "!", "?", ";", "。", "！", "？", "；")
+BULLETS = ("-", "*", "•")
 
 
 class Entry(NamedTuple):
@@ -32,6 +34,16 @@ class Entry(NamedTuple):
     text: str
     first: int
     stop: int
+
+
+class Inline(NamedTuple):
+    """A `:param` that follows other text on its line."""
+
+    line: int
+    column: int
+    name: str  # empty unless it is spelt `:param name:`
+    is_mention: bool  # the text speaks of the field, and is not meant to be one
+    follows_sentence: bool
 
 
 class Section(NamedTuple):
@@ -45,6 +57,16 @@ class Section(NamedTuple):
 def depth(line: str) -> int:
     expanded = line.expandtabs()
     return len(expanded) - len(expanded.lstrip())
+
+
+def _runs_on(entry: Entry, number: int) -> bool:
+    """Whether a line that is not indented finishes the sentence above it."""
+    return entry.stop == number and not entry.text.endswith(".")
+
+
+def _is_enclosed(before: str) -> bool:
+    """Whether the text that follows stands inside brackets or quotes."""
+    return before.count("(") > before.count(")") or before.endswith(("`", '"', "'"))
 
 
 class Docstring:
@@ -68,45 +90,58 @@ class Docstring:
         rest = [line for line in self.lines[1:-1] if line.strip()] + self.lines[1:][-1:]
         return min(map(depth, rest), default=0)
 
+    def stripped(self, number: int) -> str:
+        """A line without its indentation; empty beyond the end."""
+        return self.lines[number].strip() if number < len(self.lines) else ""
+
     @cached_property
     def sections(self) -> list[Section]:
         """The Google and NumPy parameter sections in the description."""
         found = []
-        for number, line in enumerate(self.lines[: self.cut]):
-            if heading := _SECTION.fullmatch(line.strip()):
-                if _RULE.fullmatch("".join(self.lines[number + 1 : number + 2]).strip()):
-                    found.append(self._section("NumPy", number, number + 2))
-                elif heading[1]:
-                    found.append(self._section("Google", number, number + 1))
+        for number in range(self.cut):
+            heading = _SECTION.fullmatch(self.stripped(number))
+            if heading and _RULE.fullmatch(self.stripped(number + 1)):
+                found.append(self._section("NumPy", number, number + 2))
+            elif heading and heading[1]:
+                found.append(self._section("Google", number, number + 1))
         return found
 
     def _section(self, style: str, first: int, body: int) -> Section:
+        filled = [number for number in range(body, self.cut) if self.stripped(number)]
+        level = self.depth(filled[0]) if filled else 0
+        is_flat = level <= self.depth(first)
         entries: list[Entry] = []
-        level, has_other_text, is_open = None, False, False
-        for number in range(body, self.cut):
-            line, here = self.lines[number].strip(), self.depth(number)
-            if not line:
-                continue
-            level = here if level is None else level
-            match = (_NUMPY if style == "NumPy" else _GOOGLE).fullmatch(line)
-            is_parameter = match is not None and match[1] in self.names
-            is_flat = level <= self.depth(first)
-            follows = "".join(self.lines[number + 1 : number + 2]).strip()
-            if here < level or (here == level and (_RULE.fullmatch(follows) or _SECTION.fullmatch(line))):
+        has_other_text = is_in_entry = False
+        for number in filled:
+            here = self.depth(number)
+            if here < level or (here == level and self._is_heading(number)):
                 break
-            if here > level and is_open:
-                entries[-1] = entries[-1]._replace(text=f"{entries[-1].text} {line}".strip(), stop=number + 1)
-            elif match and here == level and (is_parameter or not (is_flat and _HEADING.match(line))):
-                text = match[3] if style == "Google" else ""
-                entries.append(Entry(match[1], match[2] or "", text, number, number + 1))
-                is_open = True
-            elif is_flat and here == level:
+            if here == level and (entry := self._entry(style, number, is_flat)):
+                entries.append(entry)
+                is_in_entry = True
+            elif here == level and is_flat:
                 break
-            elif is_open and entries[-1].stop == number and not entries[-1].text.endswith("."):
-                entries[-1] = entries[-1]._replace(text=f"{entries[-1].text} {line}".strip(), stop=number + 1)
+            elif is_in_entry and (here > level or _runs_on(entries[-1], number)):
+                text = f"{entries[-1].text} {self.stripped(number)}".strip()
+                entries[-1] = entries[-1]._replace(text=text, stop=number + 1)
             else:
-                has_other_text, is_open = True, False
-        return Section(style, first, body, [one for e in entries for one in self._split(e)], has_other_text)
+                has_other_text, is_in_entry = True, False
+        single = [one for entry in entries for one in self._split(entry)]
+        return Section(style, first, body, single, has_other_text)
+
+    def _is_heading(self, number: int) -> bool:
+        return bool(_RULE.fullmatch(self.stripped(number + 1)) or _SECTION.fullmatch(self.stripped(number)))
+
+    def _entry(self, style: str, number: int, is_flat: bool) -> Entry | None:
+        line = self.stripped(number)
+        match = (_NUMPY if style == "NumPy" else _GOOGLE).fullmatch(line)
+        if not match:
+            return None
+        # Without indentation to tell them apart, `Returns: text` looks like an entry.
+        if is_flat and match[1] not in self.names and _HEADING.match(line):
+            return None
+        text = match[3] if style == "Google" else ""
+        return Entry(match[1], match[2] or "", text, number, number + 1)
 
     def _split(self, entry: Entry) -> list[Entry]:
         """NumPy's `x, y : int` gives one text to several parameters."""
@@ -115,9 +150,30 @@ class Docstring:
         return [entry._replace(name=name) for name in names] if is_shared else [entry]
 
     @cached_property
-    def inline_fields(self) -> list[int]:
-        """Lines with a `:param name:` after other text."""
-        return [n for n, line in enumerate(self.lines) if re.search(r"\S\s+:param \w+:", line)]
+    def inline_params(self) -> list[Inline]:
+        found = []
+        taken = {entry.name for entry, _ in self.param_lines}
+        for number in range(self.cut, len(self.lines)):
+            line = self.lines[number]
+            for word in _PARAM_WORD.finditer(line):
+                before, name = line[: word.start()].strip(), word[1] or ""
+                if not before:
+                    continue
+                is_mention = not name or name in taken or _is_enclosed(before)
+                follows_sentence = before.endswith(_SENTENCE_ENDS) or before in BULLETS
+                found.append(Inline(number, word.start(), name, is_mention, follows_sentence))
+                if not is_mention:
+                    taken.add(name)
+        return found
+
+    @property
+    def cutting_mention(self) -> Inline | None:
+        """A `:param` inside a sentence of the description, which ends there."""
+        first = next(iter(self.inline_params), None)
+        if not first or not first.is_mention or first.line != self.cut:
+            return None
+        is_cut_earlier = docstrings.CUT.search(self.lines[first.line], 0, first.column)
+        return None if is_cut_earlier else first
 
     @cached_property
     def param_lines(self) -> list[tuple[Entry, bool]]:
@@ -134,10 +190,16 @@ class Docstring:
         return found
 
     def _read_loosely(self, rest: str) -> tuple[str, str, str]:
+        """The name, type and text of a `:param` line that the server cannot read."""
         typed, plain = _TYPE_FIRST.fullmatch(rest), _NAME_AND_TEXT.fullmatch(rest)
-        if typed and typed[2] in self.names and not (plain and plain[1] in self.names and " " in typed[1]):
-            return typed[2], typed[1], typed[3]
-        return (plain[1], plain[2] or plain[3] or "", plain[4]) if plain else ("", "", rest)
+        if typed and typed[2] in self.names:
+            # In `city the town or zone: text`, the words before `zone` are no type.
+            is_sentence = plain and plain[1] in self.names and " " in typed[1]
+            if not is_sentence:
+                return typed[2], typed[1], typed[3]
+        if plain:
+            return plain[1], plain[2] or plain[3] or "", plain[4]
+        return "", "", rest
 
     def _field_stop(self, first: int) -> int:
         """Where a field's own text ends: before the next field, or before prose that stands apart."""
@@ -150,14 +212,20 @@ class Docstring:
                 continue
             if self.is_field(number):
                 break
-            if self.depth(number) <= self.depth(first) and not is_followed:
-                announced = self.lines[stop - 1].rstrip().endswith(":") or line.startswith(("- ", "* "))
-                if (_HEADING.match(line) and (number > stop or line.endswith(":"))) or (
-                    number > stop and not announced
-                ):
-                    break
+            is_indented = self.depth(number) > self.depth(first)
+            if not is_indented and not is_followed and self._stands_apart(number, stop - 1):
+                break
             stop = number + 1
         return stop
+
+    def _stands_apart(self, number: int, previous: int) -> bool:
+        """Whether a line starts prose of its own. `previous` is the last line above it that has text."""
+        line = self.stripped(number)
+        has_gap = number > previous + 1
+        if _HEADING.match(line) and (has_gap or line.endswith(":")):
+            return True
+        is_announced = self.stripped(previous).endswith(":") or line.startswith(("- ", "* "))
+        return has_gap and not is_announced
 
     @cached_property
     def _last_param(self) -> int:
@@ -166,6 +234,8 @@ class Docstring:
     @cached_property
     def stranded(self) -> list[range]:
         """Runs of prose below the line at which the description ends."""
+        if self.cutting_mention:
+            return []
         fields = [n for n in range(self.cut, len(self.lines)) if n == self.cut or self.is_field(n)]
         runs = []
         for field, following in zip(fields, [*fields[1:], len(self.lines)], strict=False):

@@ -50,6 +50,14 @@ class Tool:
         described = {*self.described, *by_field, *by_type}
         return [parameter for parameter in self.parameters if parameter.name not in described]
 
+    @cached_property
+    def description(self) -> str:
+        return docstrings.description(self.text, "")
+
+    def can_take_line(self, name: str) -> bool:
+        """Whether a new `:param` line would add a description to the schema, and change nothing else."""
+        return name in self.types and name not in self.fields and name not in self.described
+
     @property
     def typeless(self) -> list[Parameter]:
         """The parameters whose schema, as pydantic builds it, has no `type`."""

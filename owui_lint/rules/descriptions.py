@@ -2,15 +2,26 @@
 
 import ast
 
-from ..extension.base import Extension
+from ..extension import parameter_prose as prose
+from ..extension.base import Extension, cached
 from ..extension.decorators import decoration
-from ..extension.docstring_layout import Entry, Section
+from ..extension.docstring_layout import Entry
 from ..extension.tools import Tool, intended
-from ..findings import OldHit
+from ..findings import Hit, Outcome
 from ..plans import param_lines as plans
+from ..python.scopes import Parameter
 from ..python.source import Span
-from ..server import docstrings, versions
-from .base import WARNING, Hits, listed, nearest, quoted, rule
+from ..server import versions
+from .base import CONVENTION, WARNING, Hits, listed, nearest, quoted, rule
+
+MISLED = Outcome.MODEL_MISLED
+NOWHERE = "its text reaches the model nowhere"
+
+
+@cached
+def _tools(ext: Extension) -> list[Tool]:
+    """The tools whose docstring is the one that the server reads."""
+    return [tool for tool in intended(ext) if not tool.is_patched]
 
 
 def _line(ext: Extension, tool: Tool, number: int) -> Span:
@@ -23,29 +34,6 @@ def _line(ext: Extension, tool: Tool, number: int) -> Span:
     return Span(max(start + len(ext.source.indent(line)), whole.start), min(end, whole.end))
 
 
-def _sections(tool: Tool) -> list[tuple[Section, str]]:
-    """The parameters that only a Google or NumPy section describes."""
-    names = {parameter.name for parameter in tool.undescribed}
-    return [
-        (s, entry.name)
-        for s in tool.doc.sections
-        for entry in s.entries
-        if entry.name in names and entry.text
-    ]
-
-
-def _lost_lines(tool: Tool) -> list[Entry]:
-    """The `:param` lines that describe no parameter. Those for hidden parameters are harmless."""
-    lost = []
-    for entry, is_read in tool.doc.param_lines:
-        is_hidden = entry.name.startswith("_") or entry.name == "self"
-        is_known = entry.name in tool.doc.names
-        has_text = entry.text or entry.stop > entry.first + 1
-        if has_text and not is_hidden and (not is_known or (not is_read and entry.name in tool.types)):
-            lost.append(entry)
-    return lost
-
-
 @rule("OWU301", WARNING, "Tools")
 def parameter_section(ext: Extension) -> Hits:
     '''Parameters are described in a Google or NumPy section.
@@ -53,8 +41,10 @@ def parameter_section(ext: Extension) -> Hits:
     The server reads only `:param name:` lines. The section reaches the model as part of the tool's
     description, but the parameters themselves are sent with none.
 
-    Fix: writes one `:param` line for each parameter, below all other prose. Entries for hidden and unknown
-    parameters, and for those with a `Field` default, stay in the description. Safe.
+    Fix: writes one `:param` line for each parameter, below all other prose. A type that the signature
+    already gives is left out. Entries for `_hidden` and unknown parameters, and for those with a `Field`
+    default, stay in the description. Safe if the model is still sent every other word, and neither a
+    decorator nor the file's code reads the docstring; unsafe if one may. No fix if words would be lost.
 
     Example:
         class Tools:
@@ -67,15 +57,20 @@ def parameter_section(ext: Extension) -> Hits:
                 """
                 return f"noon in {zone}"
     '''
-    for tool in intended(ext):
-        if found := _sections(tool):
-            section = found[0][0]
-            message = (
-                f"the server does not parse this {section.style} section, "
-                f"so {quoted(tool.name)} is sent with no "
-                f"description on {listed(name for _, name in found)}; write ':param name: text' lines"
-            )
-            yield OldHit(_line(ext, tool, section.first), message, plans.convert_sections(ext, tool))
+    for tool in _tools(ext):
+        entries = prose.section_entries(tool)
+        if not entries:
+            continue
+        section, first = entries[0]
+        names = listed(entry.name for _, entry in entries)
+        yield Hit(
+            _line(ext, tool, section.first),
+            f"the server does not parse this {section.style} section",
+            MISLED,
+            f"write lines such as ':param {first.name}: text'",
+            plans.convert_sections(ext, tool),
+            effect=f"{quoted(tool.name)} is sent with no description on {names}",
+        )
 
 
 @rule("OWU302", WARNING, "Tools")
@@ -91,28 +86,25 @@ def missing_description(ext: Extension) -> Hits:
     +           """Tell the time."""
                 return "noon"
     '''
-    for tool in intended(ext):
-        first, name = tool.node.body[0], quoted(tool.name)
-        if tool.is_patched or decoration(ext, tool.function).unknown:
+    for tool in _tools(ext):
+        if tool.description.strip() or decoration(ext, tool.function).unknown:
             continue
+        first, name = tool.node.body[0], quoted(tool.name)
+        only_name = f"the model is told only the name {name}"
         if isinstance(first, ast.Expr) and isinstance(first.value, ast.JoinedStr):
-            yield OldHit(
-                first,
-                f"an f-string is not a docstring, so the model is told only the name {name}; "
-                "use a plain string",
-            )
+            remedy = "drop the f and write the text out"
+            yield Hit(first, "an f-string is not a docstring", MISLED, remedy, effect=only_name)
         elif not tool.text.strip():
-            yield OldHit(
-                tool.node,
-                f"{name} has no docstring, so the model is told only its name; "
-                "say what it does and when to use it",
+            remedy = 'start the method with """What it does, and when to use it."""'
+            yield Hit(tool.node, "this tool has no docstring", MISLED, remedy, effect=only_name)
+        elif not tool.doc.stranded:
+            yield Hit(
+                _line(ext, tool, tool.doc.cut),
+                f"the docstring of {name} has no text before its first field",
+                MISLED,
+                "start it with what the tool does",
+                effect="the model gets a blank description",
             )
-        elif not docstrings.description(tool.text, tool.name).strip() and not tool.doc.stranded:
-            message = (
-                f"the docstring of {name} has no text before its first field, "
-                "so the model gets a blank description"
-            )
-            yield OldHit(_line(ext, tool, tool.doc.cut), f"{message}; start with what the tool does")
 
 
 @rule("OWU303", WARNING, "Tools")
@@ -120,9 +112,13 @@ def lost_param_line(ext: Extension) -> Hits:
     '''A `:param` line reaches the model nowhere.
 
     Only a line that starts with `:param name:`, for a parameter of that name, describes it. Any other
-    spelling is still cut from the tool's description, so its text is lost.
+    spelling is still cut from the tool's description, so its text is lost. The word `:param` inside a
+    sentence of the description ends the description there. A line is not reported if the parameters are
+    all described anyway.
 
-    Fix: respells the line. Safe. No fix for a wrong name, or for a parameter with a `Field` default.
+    Fix: respells the line, or gives it a line of its own. Safe on the same conditions as for OWU301; unsafe
+    where the `:param` may belong to the sentence before it. No fix for a wrong name, or for a parameter
+    with a `Field` default.
 
     Example:
         class Tools:
@@ -134,29 +130,41 @@ def lost_param_line(ext: Extension) -> Hits:
                 """
                 return f"noon in {zone}"
     '''
-    for tool in intended(ext):
-        lost = _lost_lines(tool)
-        if tool.is_patched or not (lost or tool.doc.inline_fields):
-            continue
-        if tool.doc.inline_fields:
-            number, problem = tool.doc.inline_fields[0], ":param does not start its line"
-            remedy = "put it on a line of its own"
-        elif lost[0].name in tool.types or not lost[0].name:
-            number, problem = (
-                lost[0].first,
-                f"the server cannot read the :param line for {listed(e.name for e in lost)}",
+    for tool in _tools(ext):
+        if mention := tool.doc.cutting_mention:
+            yield Hit(
+                _line(ext, tool, mention.line),
+                f"the description of {quoted(tool.name)} ends at the word :param in this sentence",
+                MISLED,
+                f"write {quoted(mention.name or 'param')} without the colons here",
+                effect="the rest of it reaches the model nowhere",
             )
-            remedy = f"write ':param {lost[0].name or 'name'}: text'"
+        elif fields := prose.inline_fields(tool):
+            yield Hit(
+                _line(ext, tool, fields[0].line),
+                "this :param does not start its line",
+                MISLED,
+                f"start a new line at ':param {fields[0].name}:'",
+                plans.split_param_lines(ext, tool),
+                effect=f"the model gets no description on {listed(field.name for field in fields)}",
+            )
+        elif lost := prose.lost_lines(tool):
+            yield from _lost_lines(ext, tool, lost)
+
+
+def _lost_lines(ext: Extension, tool: Tool, lost: list[Entry]) -> Hits:
+    fix = plans.respell_param_lines(ext, tool)
+    misspelt = listed(entry.name for entry in lost if entry.name in tool.types)
+    waiting = [parameter.name for parameter in prose.unclaimed(tool)]
+    for entry in lost:
+        if entry.name in tool.types:
+            problem = f"the server cannot read the :param line for {misspelt}"
+            remedy = f"write ':param {entry.name}: text'"
         else:
-            number, problem = lost[0].first, f"{quoted(tool.name)} has no parameter {quoted(lost[0].name)}"
-            meant = nearest(lost[0].name, [parameter.name for parameter in tool.undescribed], 0.0)
-            remedy = (
-                f"did you mean {quoted(meant)}?"
-                if meant
-                else "remove the line, or move its text into the description"
-            )
-        message = f"{problem}, so its text reaches the model nowhere; {remedy}"
-        yield OldHit(_line(ext, tool, number), message, plans.repair_param_lines(ext, tool))
+            problem = f"this line names no parameter of {quoted(tool.name)}"
+            meant = nearest(entry.name, waiting, 0.5) or waiting[0]
+            remedy = f"if it is meant for {quoted(meant)}, write ':param {meant}: text'"
+        yield Hit(_line(ext, tool, entry.first), problem, MISLED, remedy, fix, NOWHERE, once_for=tool)
 
 
 @rule("OWU304", WARNING, "Tools")
@@ -167,7 +175,8 @@ def stranded_prose(ext: Extension) -> Hits:
     parameter, or is lost. Before 0.11.1, the second and later lines of a `:param` are lost too. A plain
     `:return:` line is fine.
 
-    Fix: moves the text above the first field, or joins the lines of a `:param`. Safe.
+    Fix: moves the text above the first field, or joins the lines of a `:param`. Safe on the same conditions
+    as for OWU301.
 
     Example:
         class Tools:
@@ -182,47 +191,47 @@ def stranded_prose(ext: Extension) -> Hits:
                 """
                 return "noon"
     '''
-    joins = ext.server >= versions.MULTILINE_PARAM
-    for tool in intended(ext):
-        doc = tool.doc
-        if tool.is_patched or doc.cut == len(doc.lines):
-            continue
-        read = [entry for entry, is_read in doc.param_lines if is_read and entry.name in tool.types]
-        wrapped = [e for e in read if e.stop > e.first + 1 and e.name not in tool.fields] if not joins else []
-        if doc.stranded:
-            first = doc.stranded[0].start
-            above = [
-                e for e in read if e.first < first and not any(map(doc.is_field, range(e.first + 1, first)))
-            ]
-            fate = (
-                f"is sent as part of the parameter {quoted(above[0].name)}"
-                if above and joins
-                else "reaches the model nowhere"
-            )
-            message = (
-                f"the description of {quoted(tool.name)} ends at its first :param or :return, "
-                f"so this text {fate}"
-            )
-            yield OldHit(
-                _line(ext, tool, first), f"{message}; move it above them", plans.lift_prose(ext, tool)
-            )
-        elif wrapped:
-            message = (
-                "servers before 0.11.1 drop all but the first line of the :param "
-                f"for {listed(e.name for e in wrapped)}"
-            )
-            yield OldHit(
+    joins_lines = ext.server >= versions.MULTILINE_PARAM
+    for tool in _tools(ext):
+        read = [entry for entry, is_read in tool.doc.param_lines if is_read and entry.name in tool.types]
+        wrapped = [entry for entry in read if entry.stop > entry.first + 1 and entry.name not in tool.fields]
+        if tool.doc.stranded:
+            yield _stranded(ext, tool, read if joins_lines else [])
+        elif wrapped and not joins_lines:
+            yield Hit(
                 _line(ext, tool, wrapped[0].first + 1),
-                f"{message}; put it on one line",
-                plans.join_param_lines(ext, tool),
+                f"the :param for {listed(entry.name for entry in wrapped)} has more than one line",
+                MISLED,
+                "put it on one line",
+                plans.join_param_lines(ext, tool, wrapped),
+                effect=f"servers before {versions.show(versions.MULTILINE_PARAM)} drop all but the first",
             )
+
+
+def _stranded(ext: Extension, tool: Tool, growing: list[Entry]) -> Hit:
+    """`growing` holds the `:param` lines to which the server appends the text below them."""
+    first = tool.doc.stranded[0].start
+    field_above = max(filter(tool.doc.is_field, range(first)), default=None)
+    taker = next((entry.name for entry in growing if entry.first == field_above), None)
+    fate = f"is sent as part of the parameter {quoted(taker)}" if taker else "reaches the model nowhere"
+    return Hit(
+        _line(ext, tool, first),
+        f"the description of {quoted(tool.name)} ends at its first :param or :return",
+        MISLED,
+        "move it above them",
+        plans.lift_prose(ext, tool),
+        effect=f"this text {fate}",
+    )
 
 
 @rule("OWU305", WARNING, "Tools")
 def undescribed_parameter(ext: Extension) -> Hits:
-    '''A parameter is sent with a type and no description.
+    '''A parameter is sent with no description, and nothing else explains it.
 
-    Reported once for each tool, and not where another rule already names the cause.
+    That is a parameter which was left out where the others are described. In a file that describes none, it
+    is a required one that the tool's name and description do not speak of, unless its type lists the
+    values or its name is as plain as `query` or `url`. A parameter that the description names outright is
+    fine. OWU915 reports the rest. Reported once for each tool, and not where another rule names the cause.
 
     Example:
         class Tools:
@@ -233,16 +242,48 @@ def undescribed_parameter(ext: Extension) -> Hits:
                 """
                 return f"noon in {zone}"
     '''
-    for tool in intended(ext):
-        if not tool.undescribed or not tool.text.strip() or tool.is_patched or tool.doc.inline_fields:
-            continue
-        lost = {entry.name for entry in _lost_lines(tool)}
-        explained = lost | {name for _, name in _sections(tool)}
-        explained |= {
-            name for run in tool.doc.stranded for n in run for name in tool.types if name in tool.doc.lines[n]
-        }
-        missing = [p for p in tool.undescribed if p.name not in explained and not tool.types[p.name].metadata]
-        # A line with a wrong name stands for one of them.
-        if len(missing) > len(lost - tool.types.keys()) and not decoration(ext, tool.function).unknown:
-            message = f"{quoted(tool.name)} is sent with no description on {listed(p.name for p in missing)}"
-            yield OldHit(missing[0].node, f"{message}; add ':param {missing[0].name}: text' to its docstring")
+    for tool in _tools(ext):
+        missing = _never_described(ext, tool)
+        yield from _ask_for_lines(tool, [one for one in missing if prose.is_left_to_guess(ext, tool, one)])
+
+
+@rule("OWU915", CONVENTION, "Tools")
+def parameter_without_line(ext: Extension) -> Hits:
+    '''A parameter has no `:param` line, though the model can tell what it is for.
+
+    For teams that want every parameter described. OWU305 reports those that the model has to guess at.
+
+    Example:
+        class Tools:
+            async def now(self, zone: str) -> str:
+                """Tell the time in a zone.
+    +
+    +           :param zone: An IANA time zone.
+                """
+                return f"noon in {zone}"
+    '''
+    for tool in _tools(ext):
+        missing = _never_described(ext, tool)
+        yield from _ask_for_lines(
+            tool, [one for one in missing if not prose.is_left_to_guess(ext, tool, one)]
+        )
+
+
+def _never_described(ext: Extension, tool: Tool) -> list[Parameter]:
+    if not tool.undescribed or not tool.text.strip() or decoration(ext, tool.function).unknown:
+        return []
+    missing = prose.unclaimed(tool)
+    # A line with a wrong name stands for one of them.
+    misnamed = [entry for entry in prose.lost_lines(tool) if entry.name not in tool.types]
+    return missing if len(missing) > len(misnamed) else []
+
+
+def _ask_for_lines(tool: Tool, missing: list[Parameter]) -> Hits:
+    names = listed(parameter.name for parameter in missing)
+    problem = f"{quoted(tool.name)} is sent with no description on {names}"
+    for parameter in missing:
+        if parameter.name in tool.fields:
+            remedy = f'add description="text" to the Field of {quoted(parameter.name)}'
+        else:
+            remedy = f"add ':param {parameter.name}: text' to its docstring"
+        yield Hit(parameter.node, problem, MISLED, remedy, effect="", once_for=tool)
