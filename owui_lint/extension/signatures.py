@@ -1,18 +1,54 @@
 """How the signature of a tool or hook meets the arguments that the server passes."""
 
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from ..python.scopes import Function
-from ..server import hooks
+from ..server import hooks, shape_history
+from ..server.versions import RELEASES, Version
+from .base import Extension, cached
+from .tools import intended
+
+
+class Need(NamedTuple):
+    """Something that the file uses, and the first release that has it."""
+
+    release: Version
+    what: str
+    node: ast.AST
 
 
 def takes_payload(name: str, hook: Function) -> bool:
+    if name == "event" or any(parameter.kind == "**" for parameter in hook.parameters):
+        return True
     payload = hook.parameter(hooks.payload(name))
-    has_kwargs = any(parameter.kind == "**" for parameter in hook.parameters)
-    return (
-        name == "event" or has_kwargs or (payload is not None and payload.kind in ("plain", "keyword-only"))
-    )
+    return payload is not None and payload.kind in ("plain", "keyword-only")
 
 
 def is_meant_as_injected(hook: str, name: str) -> bool:
+    """A tool's plain names belong to the model. A hook's `user` can only be a slip for `__user__`."""
+    if name.startswith("__"):
+        return True
     if hook == hooks.TOOL or name == hooks.payload(hook):
-        return name.startswith("__")
-    return name.startswith("__") or f"__{name.strip('_')}__" in hooks.INJECTED[hook]
+        return False
+    return f"__{name.strip('_')}__" in hooks.injected(hook)
+
+
+@cached
+def served(ext: Extension) -> list[tuple[str, Function]]:
+    """The methods that the server can call, each with its kind of hook."""
+    tools = [(hooks.TOOL, tool.function) for tool in intended(ext)]
+    return tools + [(name, hook) for name, hook in ext.hooks.items() if takes_payload(name, hook)]
+
+
+def release_needs(ext: Extension) -> Iterator[Need]:
+    """The hooks that older releases never call, and the injected names without which their calls fail."""
+    for hook, function in served(ext):
+        oldest = hooks.since(hook)
+        if oldest > RELEASES[0]:
+            yield Need(oldest, f"the '{hook}' hook", function.node)
+        for parameter in function.call_parameters:
+            release = shape_history.since(hook, parameter.name, ext.server)
+            if release and release > oldest and parameter.is_required:
+                yield Need(release, f"'{parameter.name}' in '{function.name}'", parameter.node)

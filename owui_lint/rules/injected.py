@@ -1,13 +1,13 @@
 """OWU501 to OWU504: the arguments that the server injects."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection
 
 from ..analysis import flow
 from ..analysis.calls import calls_to, in_use
 from ..extension.base import Extension
 from ..extension.decorators import decoration
-from ..extension.signatures import is_meant_as_injected, takes_payload
+from ..extension.signatures import is_meant_as_injected, served
 from ..extension.tools import intended
 from ..findings import OldHit
 from ..plans import names
@@ -35,7 +35,9 @@ def injected_without_default(ext: Extension) -> Hits:
     '''
     for tool in intended(ext):
         found = [
-            p for p in tool.function.call_parameters if p.name in hooks.INJECTED[hooks.TOOL] and p.is_required
+            p
+            for p in tool.function.call_parameters
+            if p.name in hooks.injected(hooks.TOOL, ext.server) and p.is_required
         ]
         if found:
             message = (
@@ -45,11 +47,6 @@ def injected_without_default(ext: Extension) -> Hits:
             yield OldHit(
                 found[0].node, f"{message}; add '= None'", names.add_defaults(ext, tool.function, found)
             )
-
-
-def _served(ext: Extension) -> Iterator[tuple[str, Function]]:
-    yield from ((hooks.TOOL, tool.function) for tool in intended(ext))
-    yield from ((name, hook) for name, hook in ext.hooks.items() if takes_payload(name, hook))
 
 
 @rule("OWU502", ERROR)
@@ -69,8 +66,8 @@ def never_injected(ext: Extension) -> Hits:
     -           return f"Hello {__usr__['name']}"
     +           return f"Hello {__user__['name']}"
     '''
-    for hook, function in _served(ext):
-        given = hooks.INJECTED[hook]
+    for hook, function in served(ext):
+        given = hooks.injected(hook, ext.server)
         for parameter in function.call_parameters:
             name = parameter.name
             if name in given or parameter.is_variadic or not is_meant_as_injected(hook, name):
@@ -95,7 +92,7 @@ def never_injected(ext: Extension) -> Hits:
                 yield OldHit(parameter.node, f"{message}; {_other_source(name, given)}")
 
 
-def _other_source(name: str, given: set[str]) -> str:
+def _other_source(name: str, given: Collection[str]) -> str:
     if (
         name in ("__chat_id__", "__message_id__", "__session_id__", "__model__", "__files__", "__task__")
         and "__metadata__" in given
@@ -189,7 +186,7 @@ def not_passed_on(ext: Extension) -> Hits:
             def _hello(self, __user__: dict = None) -> str:
                 return f"Hello {__user__['name']}"
     '''
-    served = {function for _, function in _served(ext)}
+    entry_points = {function for _, function in served(ext)}
     for function in ext.index.functions:
         expected = [] if hooks.ALL_INJECTED.isdisjoint(function.bindings) else function.call_parameters
         if not expected or function.is_wrapped:
@@ -197,7 +194,7 @@ def not_passed_on(ext: Extension) -> Hits:
         calls = [edge.call for edge in calls_to(ext)[function] if edge.caller in in_use(ext)]
         if not calls or any(map(unpacks, calls)):
             continue
-        is_followed = function not in served and len(calls) == len(ext.index.mentions(function.name))
+        is_followed = function not in entry_points and len(calls) == len(ext.index.mentions(function.name))
         for parameter in expected:
             if parameter.name in hooks.ALL_INJECTED:
                 without = [call for call in calls if not function.argument(call, parameter)]

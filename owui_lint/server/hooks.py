@@ -1,9 +1,15 @@
-"""The methods that the server calls, and the arguments that it passes to each."""
+"""The methods that the server calls, and the names of the arguments that it passes to each."""
 
-from . import versions
+from collections.abc import Collection
+
+from . import shape_history
+from .versions import NEWEST, Version
 
 TOOL = "tool"
 USER = "__user__"
+METADATA = "__metadata__"
+MODEL = "__model__"
+TASK = "__task__"
 EMITTER = "__event_emitter__"
 EVENT_CALL = "__event_call__"
 
@@ -14,31 +20,33 @@ _HOOKS = {
     "Action": ("action",),
     "Event": ("event",),
 }
-
-_CHAT = {"__request__", USER, EMITTER, EVENT_CALL}
-_MESSAGE = {"__metadata__", "__chat_id__", "__message_id__", "__oauth_token__"}
-_MODEL = {"__id__", "__model__"}
-
-INJECTED = {
-    TOOL: _CHAT | _MESSAGE | _MODEL | {"__files__", "__messages__", "__features__"},
-    "pipe": _CHAT | _MESSAGE | {"__files__", "__session_id__", "__task__", "__task_body__", "__tools__"},
-    "inlet": _CHAT | _MESSAGE | _MODEL,
-    "request": _CHAT | _MESSAGE | _MODEL | {"__features__"},
-    "stream": _CHAT | _MESSAGE | _MODEL | {"__body__"},
-    "outlet": _CHAT | _MODEL | {"__metadata__"},
-    "action": _CHAT | _MODEL,
-    "event": {"__request__", "__id__", "__event__", "__event_id__", "__event_name__", "__app__"},
-}
-ALL_INJECTED = frozenset().union(*INJECTED.values())
+ALL_HOOKS = (TOOL, *(hook for names in _HOOKS.values() for hook in names))
 
 # Hooks of the separate Pipelines server. Open WebUI never calls them.
 LIFECYCLE = ("on_startup", "on_shutdown", "on_valves_updated")
 
 
-def of_class(kind: str, server: versions.Version = versions.NEWEST) -> tuple[str, ...]:
-    return tuple(hook for hook in _HOOKS[kind] if hook != "request" or server >= versions.REQUEST_HOOK)
+def of_class(kind: str, server: Version = NEWEST) -> tuple[str, ...]:
+    """The hooks of a kind of extension. Only a filter's differ by release."""
+    if kind != "Filter":
+        return _HOOKS[kind]
+    server = max(server, since("inlet"))
+    return tuple(hook for hook in _HOOKS[kind] if since(hook) <= server)
+
+
+def since(hook: str) -> Version:
+    """The first known release that calls a hook."""
+    return shape_history.first_release(hook)
 
 
 def payload(hook: str) -> str:
     """The keyword under which a hook gets its data."""
     return "event" if hook in ("stream", "event") else "body"
+
+
+def injected(hook: str, server: Version = NEWEST) -> Collection[str]:
+    """The names that a hook may declare, those that it gets on only some calls included."""
+    return shape_history.entries(hook, server).keys()
+
+
+ALL_INJECTED = frozenset(name for hook in ALL_HOOKS for name in injected(hook))
