@@ -251,3 +251,11 @@ def member_names(owner: Symbol, release: Version) -> set[str]:
         if key.startswith(f"{each.name}.")
     }
     return {key for key in keys if key.isidentifier()}
+
+
+def fields(model: Symbol, release: Version) -> dict[str, Symbol]:
+    """A pydantic model's fields, inherited ones included."""
+    members = {
+        name: lookup(f"{model.path}().{name}", release) for name in sorted(member_names(model, release))
+    }
+    return {name: member for name, member in members.items() if member.kind == "field"}

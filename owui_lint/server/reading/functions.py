@@ -11,7 +11,7 @@ from .types import ANY, result_type
 # Decorators that keep a function's arguments, and whether it must be awaited.
 _TRANSPARENT = ("router.", "app.", "sio.", "staticmethod", "classmethod", "abstractmethod")
 CONTEXT_MANAGERS = {"contextmanager": "with", "asynccontextmanager": "async with"}
-_MARKERS = {"Depends", "Form", "File", "Query", "Body", "Header", "Cookie", "Path"}
+_MARKERS = {"Depends", "Form", "File", "Query", "Body", "Header", "Cookie"}
 _SCALARS = {"str", "int", "float", "bool", "bytes", "None", "Optional"}
 
 
