@@ -2,6 +2,7 @@
 
 import ast
 import re
+from enum import Enum, auto
 from typing import NamedTuple
 
 from ..analysis.calls import at_load
@@ -10,11 +11,6 @@ from ..python.imports import is_standard
 from ..python.scopes import Class, Function, last_name
 from .base import Extension, cached
 from .members import offered_members, offered_methods
-
-DATA = "data"
-FUNCTION = "function"  # has a name and a signature
-UNINSPECTABLE = "uninspectable"
-UNKNOWN = "unknown"
 
 _UNINSPECTABLE = re.compile(
     r"functools\.partial\(\)|operator\.(item|attr)getter\(\)|builtins\.(max|min|getattr|iter|next)"
@@ -36,10 +32,17 @@ _DATA_METHODS = {name for kind in (str, list, dict) for name in dir(kind)} - {"g
 _DATA_BASES = ("pydantic.BaseModel", "builtins.", "enum.", "collections.", "typing.")
 
 
+class Nature(Enum):
+    DATA = auto()
+    FUNCTION = auto()  # has a name and a signature
+    UNINSPECTABLE = auto()
+    UNKNOWN = auto()
+
+
 class Attribute(NamedTuple):
     name: str
     node: ast.AST
-    nature: str
+    nature: Nature
     spec_name: str = ""  # a function's own `__name__`
     function: Function | None = None
 
@@ -54,11 +57,11 @@ def other_attributes(ext: Extension) -> list[Attribute]:
         if not bindings or (member.function in methods and len(bindings) == 1):
             continue
         natures = {_nature(ext, member.name, node) for node in bindings}
-        unusual = [attribute for attribute in natures if attribute.nature != DATA]
+        unusual = [attribute for attribute in natures if attribute.nature is not Nature.DATA]
         if len(unusual) == len(natures) == 1:
             found += unusual
         elif unusual:
-            found.append(Attribute(member.name, bindings[0], UNKNOWN))
+            found.append(Attribute(member.name, bindings[0], Nature.UNKNOWN))
     return found
 
 
@@ -68,29 +71,29 @@ def _nature(ext: Extension, name: str, node: ast.AST) -> Attribute:
     if isinstance(definition, Function) and definition.is_property:
         results = [result.value for result in definition.all(ast.Return) if result.value]
         is_data = _declares_data(definition.node.returns) or all(_is_data(values, value) for value in results)
-        return Attribute(name, node, DATA if is_data else UNKNOWN)
+        return Attribute(name, node, Nature.DATA if is_data else Nature.UNKNOWN)
     parent = ext.index.parents[node]
     assigned = ext.index.assigned(node)
     if isinstance(definition, Class) or isinstance(parent, ast.AugAssign) or name == "valves":
-        return Attribute(name, node, DATA)
+        return Attribute(name, node, Nature.DATA)
     if isinstance(parent, ast.AnnAssign) and (not assigned or _declares_data(parent.annotation)):
-        return Attribute(name, node, DATA)
+        return Attribute(name, node, Nature.DATA)
     if assigned and _is_data(values, assigned):
-        return Attribute(name, node, DATA)
+        return Attribute(name, node, Nature.DATA)
     if ext.renames_functions:
-        return Attribute(name, node, UNKNOWN)
+        return Attribute(name, node, Nature.UNKNOWN)
     match value := values.of(assigned):
         case ast.Lambda():
-            return Attribute(name, node, FUNCTION, "<lambda>")
+            return Attribute(name, node, Nature.FUNCTION, "<lambda>")
         case Function() if not value.is_wrapped:
-            return Attribute(name, node, FUNCTION, value.name, value)
+            return Attribute(name, node, Nature.FUNCTION, value.name, value)
         case Instance() if values.class_member(value.cls, "__call__"):
-            return Attribute(name, node, UNINSPECTABLE)
+            return Attribute(name, node, Nature.UNINSPECTABLE)
         case str() if _UNINSPECTABLE.fullmatch(value):
-            return Attribute(name, node, UNINSPECTABLE)
+            return Attribute(name, node, Nature.UNINSPECTABLE)
         case str() if _FUNCTIONS.fullmatch(value):
-            return Attribute(name, node, FUNCTION, value.rpartition(".")[2])
-    return Attribute(name, node, UNKNOWN)
+            return Attribute(name, node, Nature.FUNCTION, value.rpartition(".")[2])
+    return Attribute(name, node, Nature.UNKNOWN)
 
 
 def _declares_data(annotation: ast.expr | None) -> bool:

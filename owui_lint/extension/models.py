@@ -1,13 +1,24 @@
-"""The fields of pydantic models, and the arguments of `Field(...)`."""
+"""The fields and settings of pydantic models, and the arguments of `Field(...)`."""
 
 import ast
 from typing import NamedTuple
 
-from ..analysis.values import Values
+from ..analysis import literals
+from ..analysis.values import Instance
 from ..python.scopes import Class, keyword, last_name, unpacks
-from ..python.source import start_of, words_in
+from ..python.source import start_of
+from .base import Extension
 
 BASE_MODEL = ("pydantic.BaseModel", "pydantic.main.BaseModel")
+
+# The modules in which pydantic defines the names that it exports. `pydantic.v1` is not among them.
+_PYDANTIC_MODULES = (
+    "pydantic",
+    "pydantic.fields",
+    "pydantic.types",
+    "pydantic.config",
+    "pydantic.functional_validators",
+)
 
 
 class ModelField(NamedTuple):
@@ -18,61 +29,119 @@ class ModelField(NamedTuple):
 
     @property
     def default(self) -> ast.expr | None:
-        return field_default(self.call) if self.call else given(self.node.value)
+        return field_default(self.call) if self.call else real_default(self.node.value)
 
     @property
     def is_required(self) -> bool:
         if self.call:
             return is_required(self.call)
-        return self.default is None and "Field" not in words_in(self.node.annotation)
+        # In `Annotated[int, Field(3)]`, a call in the annotation brings the default.
+        has_call = any(isinstance(part, ast.Call) for part in ast.walk(self.node.annotation))
+        return self.default is None and not has_call
+
+    def option(self, name: str) -> ast.expr | None:
+        """One keyword argument of its `Field(...)`."""
+        return keyword(self.call, name) if self.call else None
 
 
-def is_model(values: Values, cls: Class) -> bool:
+class Settings(NamedTuple):
+    """What `model_config`, `class Config` and class keywords say, those of the bases included."""
+
+    options: dict[str, ast.expr]
+    is_complete: bool
+
+    def may_set(self, *names: str) -> bool:
+        return not self.is_complete or any(name in self.options for name in names)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.is_complete and not self.options
+
+
+def pydantic_name(ext: Extension, node: ast.expr) -> str:
+    """The name under which pydantic exports what an expression stands for, or else nothing."""
+    module, _, name = ext.old_values.path(node).rpartition(".")
+    return name if module in _PYDANTIC_MODULES and name.isidentifier() else ""
+
+
+def pydantic_calls(ext: Extension, name: str) -> list[ast.Call]:
+    """The calls of one of pydantic's functions, under whatever name it is imported."""
+    aliases = [imported.alias.asname for imported in ext.imports if imported.alias.name == name]
+    calls = ext.index.calls(*dict.fromkeys([name, *filter(None, aliases)]))
+    return [call for call in calls if pydantic_name(ext, call.func) == name]
+
+
+def is_model(ext: Extension, cls: Class) -> bool:
     """Whether a class is a pydantic model with no base that cannot be read."""
-    bases = values.foreign_bases(cls)
+    bases = ext.old_values.foreign_bases(cls)
     return bool(bases) and all(base in BASE_MODEL for base in bases)
 
 
-def field_call(values: Values, node: ast.expr | None) -> ast.Call | None:
-    if isinstance(node, ast.Call) and values.path(node.func) in ("pydantic.Field", "pydantic.fields.Field"):
-        return node
-    return None
+def holds_model(ext: Extension, node: ast.expr) -> bool:
+    value = ext.old_values.of(node)
+    return isinstance(value, Instance) and is_model(ext, value.cls)
 
 
-def given(default: ast.expr | None) -> ast.expr | None:
+def field_call(ext: Extension, node: ast.expr | None) -> ast.Call | None:
+    return node if isinstance(node, ast.Call) and pydantic_name(ext, node.func) == "Field" else None
+
+
+def real_default(default: ast.expr | None) -> ast.expr | None:
     """To pydantic, `...` means that there is no default."""
     return None if isinstance(default, ast.Constant) and default.value is ... else default
 
 
 def field_default(call: ast.Call) -> ast.expr | None:
-    return given(call.args[0] if call.args else keyword(call, "default"))
+    return real_default(call.args[0] if call.args else keyword(call, "default"))
 
 
 def is_required(call: ast.Call) -> bool:
     return not (field_default(call) or keyword(call, "default_factory") or unpacks(call))
 
 
-def annotated_names(values: Values, cls: Class) -> dict[str, ModelField]:
+def annotated_names(ext: Extension, cls: Class) -> dict[str, ModelField]:
     """The annotated names of a class and its bases, in pydantic's order. `_private` ones are included."""
     found = {}
-    for owner in reversed(values.lineage(cls)):
+    for owner in reversed(ext.old_values.lineage(cls)):
         for node in sorted(owner.all(ast.AnnAssign), key=start_of):
             outer = node.annotation.value if isinstance(node.annotation, ast.Subscript) else node.annotation
             if isinstance(node.target, ast.Name) and last_name(outer) != "ClassVar":
-                found[node.target.id] = ModelField(
-                    node.target.id, node, owner, field_call(values, node.value)
-                )
+                found[node.target.id] = ModelField(node.target.id, node, owner, field_call(ext, node.value))
     found.pop("model_config", None)
     return found
 
 
-def fields(values: Values, cls: Class) -> list[ModelField]:
-    return [field for name, field in annotated_names(values, cls).items() if not name.startswith("_")]
+def fields(ext: Extension, cls: Class) -> list[ModelField]:
+    return [field for name, field in annotated_names(ext, cls).items() if not name.startswith("_")]
 
 
-def configuration(values: Values, cls: Class) -> str:
-    """The words in a model's settings: `model_config`, `class Config` and class keywords."""
-    nodes: list[ast.AST] = [given for owner in values.lineage(cls) for given in owner.node.keywords]
-    for name in ("model_config", "Config"):
-        nodes += map(values.index.statement, values.class_member(cls, name))
-    return " ".join(word for node in nodes for word in words_in(node))
+def settings(ext: Extension, cls: Class) -> Settings:
+    parts: list[dict[str, ast.expr] | None] = []
+    for owner in reversed(ext.old_values.lineage(cls)):
+        parts += [_config_class(ext, node) for node in owner.bindings.get("Config", ())]
+        parts += [
+            _config_dict(ext, ext.index.assigned(node)) for node in owner.bindings.get("model_config", ())
+        ]
+        parts.append(_by_keyword(owner.node.keywords))
+    options = {name: value for part in parts if part for name, value in part.items()}
+    return Settings(options, is_complete=None not in parts)
+
+
+def _config_class(ext: Extension, node: ast.AST) -> dict[str, ast.expr] | None:
+    if not isinstance(node, ast.ClassDef) or node.bases:
+        return None
+    bindings = ext.index.scopes[node].bindings
+    values = {name: ext.index.assigned(targets[-1]) for name, targets in bindings.items()}
+    options = {name: value for name, value in values.items() if value}
+    return options if len(options) == len(values) else None
+
+
+def _config_dict(ext: Extension, node: ast.expr | None) -> dict[str, ast.expr] | None:
+    if isinstance(node, ast.Call) and pydantic_name(ext, node.func) == "ConfigDict":
+        return None if node.args else _by_keyword(node.keywords)
+    return literals.entries(ext.old_values, node)
+
+
+def _by_keyword(keywords: list[ast.keyword]) -> dict[str, ast.expr] | None:
+    options = {given.arg: given.value for given in keywords if given.arg}
+    return options if len(options) == len(keywords) else None

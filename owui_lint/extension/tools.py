@@ -10,6 +10,7 @@ from ..server import docstrings, hooks
 from . import models
 from .annotations import Type, read_type
 from .base import Extension, cached
+from .decorators import decoration
 from .docstring_layout import Docstring
 from .members import offered_methods
 
@@ -38,9 +39,7 @@ class Tool:
         ]
         self.types: dict[str, Type] = {p.name: read_type(ext, p.node.annotation) for p in self.parameters}
         self.fields = {
-            p.name: call
-            for p in function.call_parameters
-            if (call := models.field_call(ext.old_values, p.default))
+            p.name: call for p in function.call_parameters if (call := models.field_call(ext, p.default))
         }
 
     @cached_property
@@ -118,6 +117,20 @@ def offered(ext: Extension) -> list[Tool]:
 def intended(ext: Extension) -> list[Tool]:
     """The offered methods that the author means as tools."""
     return [tool for tool in offered(ext) if tool not in helpers(ext) and tool.name not in hooks.LIFECYCLE]
+
+
+@cached
+def inspected(ext: Extension) -> list[Tool]:
+    """The offered methods whose own signature the server reads. A helper's can stop the save too."""
+    effects = [(tool, decoration(ext, tool.function)) for tool in offered(ext)]
+    return [tool for tool, effect in effects if not (effect.unknown or effect.hides_signature)]
+
+
+@cached
+def inspected_tools(ext: Extension) -> list[Tool]:
+    """Those of `inspected` that the author means as tools."""
+    meant = set(intended(ext))
+    return [tool for tool in inspected(ext) if tool in meant]
 
 
 @cached

@@ -4,7 +4,7 @@ import ast
 from typing import NamedTuple
 
 from ..analysis import literals
-from ..python.scopes import keyword, text_of
+from ..python.scopes import text_of
 from .base import Extension
 from .models import ModelField
 
@@ -32,13 +32,17 @@ def input_of(ext: Extension, field: ModelField) -> Input | None:
     return Input(kind, settings.get("options"))
 
 
+def has_choices(ext: Extension, field: ModelField) -> bool:
+    """Whether the field adds an `enum` to its schema. The form then shows a drop-down, whatever the input."""
+    extra = field.option("json_schema_extra")
+    return bool(field.option("enum")) or (extra is not None and "enum" in _entries(ext, extra))
+
+
 def _written_input(ext: Extension, field: ModelField) -> ast.expr | None:
-    if not field.call:
-        return None
     # Pydantic files a keyword that it does not know under `json_schema_extra`.
-    if direct := keyword(field.call, "input"):
+    if direct := field.option("input"):
         return direct
-    extra = keyword(field.call, "json_schema_extra")
+    extra = field.option("json_schema_extra")
     return _entries(ext, extra).get("input") if extra else None
 
 

@@ -3,16 +3,17 @@
 import ast
 from typing import NamedTuple
 
-from ..analysis import literals
 from ..analysis.values import Instance
-from ..python.scopes import Class, Function, keyword, text_of
+from ..python.scopes import Class, Function, text_of
 from ..python.source import start_of
 from ..server import hooks
 from . import models
+from .annotations import Type, read_type
 from .base import Extension, cached
 from .models import ModelField
 
 NAMES = ("Valves", "UserValves")
+PRIORITY = "priority"  # The server itself reads this valve of a filter.
 
 
 class ValveModel(NamedTuple):
@@ -20,7 +21,7 @@ class ValveModel(NamedTuple):
     cls: Class
     fields: list[ModelField]
     is_model: bool  # a pydantic model whose every base can be read
-    configuration: str
+    settings: models.Settings
     names: frozenset[str]
 
 
@@ -29,10 +30,10 @@ def valve_models(ext: Extension) -> dict[str, ValveModel]:
     values, found = ext.old_values, {}
     for role in NAMES:
         if isinstance(cls := values.member(ext.cls, role), Class):
-            fields = models.fields(values, cls)
+            fields = models.fields(ext, cls)
             names = frozenset(field.name for field in fields)
             found[role] = ValveModel(
-                role, cls, fields, models.is_model(values, cls), models.configuration(values, cls), names
+                role, cls, fields, models.is_model(ext, cls), models.settings(ext, cls), names
             )
     return found
 
@@ -49,17 +50,51 @@ def valve_fields(ext: Extension) -> list[tuple[ValveModel, ModelField]]:
     return sorted(found.values(), key=lambda pair: start_of(pair[1].node))
 
 
-def input_settings(ext: Extension, field: ModelField) -> dict[str, ast.expr] | None:
-    """The `input` dict in a field's `json_schema_extra`; empty if it has none; None if it cannot be read."""
-    extra = field.call and keyword(field.call, "json_schema_extra")
-    if field.call and (direct := keyword(field.call, "input")):
-        return literals.entries(ext.old_values, direct)
-    if not extra:
-        return {}
-    entries = literals.entries(ext.old_values, extra)
-    if entries is None:
+def misplaced(ext: Extension, name: str) -> Class | None:
+    """A class of that name at module level, or inside `Valves`, that the entry class does not have."""
+    if ext.has(name) or ext.is_opaque:
         return None
-    return literals.entries(ext.old_values, entries["input"]) if "input" in entries else {}
+    bases = {base for model in valve_models(ext).values() for base in ext.old_values.lineage(model.cls)}
+    for cls in ext.index.definitions.get(name, ()):
+        is_near = cls.parent is ext.index.module or (cls.parent and cls.parent.parent is ext.cls)
+        if isinstance(cls, Class) and is_near and cls not in bases and models.fields(ext, cls):
+            return cls
+    return None
+
+
+def field_type(ext: Extension, field: ModelField) -> Type:
+    return read_type(ext, field.node.annotation, field.owner)
+
+
+def constructions(ext: Extension, model: ValveModel) -> list[ast.Call]:
+    """The calls of the model's class, in source order."""
+    calls = ext.index.calls(*{model.role, model.cls.name})
+    return sorted((call for call in calls if ext.old_values.of(call.func) is model.cls), key=start_of)
+
+
+def built_elsewhere(ext: Extension, model: ValveModel) -> list[ast.Call]:
+    """Where the code builds valves of its own, and never reads `self.valves`."""
+    return [] if ext.index.attributes.get("valves") else constructions(ext, model)
+
+
+def reads_of(ext: Extension, model: ValveModel, name: str) -> list[ast.Attribute]:
+    """The places that surely read one valve."""
+    nodes = [node for node in ext.index.attributes.get(name, ()) if isinstance(node.ctx, ast.Load)]
+    return [node for node in nodes if ext.old_values.of(node.value) == Instance(model.cls)]
+
+
+def may_be_read(ext: Extension, model: ValveModel, name: str) -> bool:
+    """Whether anything may read a valve: by its name, or from an object that is handed on whole."""
+    if name == PRIORITY and ext.kind == "Filter":
+        return True
+    if any(isinstance(node.ctx, ast.Load) for node in ext.index.attributes.get(name, ())):
+        return True
+    for node, held in valve_objects(ext):
+        user = ext.index.parents[node]
+        is_other_field = isinstance(user, ast.Attribute) and user.attr in model.names
+        if held is model and not is_other_field and not isinstance(user, ast.Assign | ast.AnnAssign):
+            return True
+    return False
 
 
 @cached

@@ -3,75 +3,75 @@
 import ast
 import keyword as keywords
 
+from ..extension import secrets
 from ..extension.annotations import unresolvable
 from ..extension.base import Extension
+from ..extension.header import required_version
 from ..extension.models import ModelField
-from ..extension.valves import ValveModel
-from ..python.scopes import Function, keyword, text_of, unpacks
+from ..extension.valves import ValveModel, built_elsewhere
+from ..python.scopes import Function, text_of, unpacks
+from ..server import versions
+from .header import raise_required_version
 from .layout import after, ensure_import, exact_span, first_line
-from .steps import AddKeyword, Fix, OldFix, Step, ToAttribute, ToGetattr, Withheld, WrapInField, insert, plan
+from .steps import AddKeyword, Fix, Step, ToAttribute, ToGetattr, Withheld, WrapInField, insert, plan
 
 PASSWORD = ("json_schema_extra", '{"input": {"type": "password"}}')
+
+_CHECKS = {"__init__", "model_post_init", "model_validator", "root_validator"}
+
+
+@plan
+def assign_valves(ext: Extension, model: ValveModel) -> Fix:
+    _check_buildable(ext, model)
+    if ext.has("__slots__") or ext.has("__setattr__"):
+        raise Withheld("the class decides for itself which attributes it takes")
+    if ext.old_values.instance_stores(ext.cls, "Valves"):
+        raise Withheld("self.Valves is replaced, and the server would then fail to call it")
+    if built := built_elsewhere(ext, model):
+        raise Withheld(f"the code would go on reading the Valves that it builds on line {built[0].lineno}")
+    init = ext.method("__init__")
+    if init and init.parent is ext.cls:
+        title, step = "Assign self.valves", _first_in(ext, init)
+    else:
+        title, step = "Assign self.valves in a new __init__", _new_init(ext, init)
+    if _asks_for_valves(ext):
+        return Fix.unsafe(title, [step], "code that tests for self.valves now takes its other branch")
+    return Fix.proven(title, [step], because="Valves() needs no values, and every use of self.valves raised")
 
 
 def _check_buildable(ext: Extension, model: ValveModel) -> None:
     if not model.is_model:
         raise Withheld("Valves is not a pydantic model that can be read in full")
     for field in model.fields:
-        factory = field.call and keyword(field.call, "default_factory")
-        if field.is_required:
+        if field.is_required or (field.default is None and not field.option("default_factory")):
             raise Withheld(f"Valves() cannot be built, as '{field.name}' has no default")
-        if unresolvable(ext, field.node.annotation, field.owner) or (
-            field.call and keyword(field.call, "validate_default")
-        ):
+        if unresolvable(ext, field.node.annotation, field.owner) or field.option("validate_default"):
             raise Withheld(f"Valves() may fail on '{field.name}'")
-        if (
-            factory
-            and not ext.old_values.path(factory).startswith("builtins.")
-            and not _is_plain_lambda(factory)
-        ):
+        factory = field.option("default_factory")
+        if factory and not _is_plain_factory(ext, factory):
             raise Withheld(f"Valves() would run the default factory of '{field.name}'")
     methods = ext.old_values.methods(model.cls)
-    names = {name for method in methods for name in (method.name, *method.decorator_names)}
-    if "validate_default" in model.configuration or names & {
-        "__init__",
-        "model_post_init",
-        "model_validator",
-        "root_validator",
-    }:
+    has_checks = any(not _CHECKS.isdisjoint((method.name, *method.decorator_names)) for method in methods)
+    if has_checks or model.settings.may_set("validate_default"):
         raise Withheld("Valves() runs checks of its own, which may fail with no values")
 
 
-def _is_plain_lambda(node: ast.expr) -> bool:
-    return isinstance(node, ast.Lambda) and isinstance(node.body, ast.List | ast.Dict | ast.Constant)
+def _is_plain_factory(ext: Extension, node: ast.expr) -> bool:
+    if isinstance(node, ast.Lambda):
+        return not any(isinstance(part, ast.Call | ast.Name) for part in ast.walk(node.body))
+    return ext.old_values.path(node) in ("builtins.list", "builtins.dict", "builtins.set", "builtins.str")
 
 
-@plan
-def assign_valves(ext: Extension, model: ValveModel) -> Fix:
-    _check_buildable(ext, model)
-    if ext.old_values.class_member(ext.cls, "__slots__"):
-        raise Withheld("the class has __slots__")
-    init = ext.method("__init__")
-    if init and init.parent is ext.cls:
-        return OldFix("Assign self.valves", [_first_in(ext, init)])
-    if "__init__" in ext.cls.bindings or (init and init.parent is ext.index.module):
-        raise Withheld("__init__ is attached from outside the class")
-    source, body = ext.source, ext.cls.node.body
-    if not source.starts_line(body[0]):
-        raise Withheld("the class is written on one line")
-    indent = source.indent(body[0].lineno)
-    inner = indent + indent.removeprefix(source.indent(ext.cls.node.lineno))
-    lines = ["", f"{indent}def __init__(self):", f"{inner}self.valves = self.Valves()"]
-    lines += [f"{inner}super().__init__()"] if init else []
-    # Below the nested classes and attributes, above the first method.
-    methods = [
-        place for place, node in enumerate(body) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    ]
-    if methods and methods[0] == 0:
-        step = insert(source.line_start(first_line(body[0])), "\n".join([*lines[1:], "", ""]))
-    else:
-        step = after(ext, body[methods[0] - 1 if methods else -1], "\n".join(lines))
-    return OldFix("Assign self.valves in a new __init__", [step])
+def _asks_for_valves(ext: Extension) -> bool:
+    """Whether the code copes with having no `valves`, and so may work today."""
+    for call in ext.index.calls("hasattr", "getattr"):
+        if len(call.args) > 1 and ext.is_self(call.args[0]) and text_of(call.args[1]) in ("valves", None):
+            return True
+    from ..analysis import flow
+
+    return any(
+        flow.enclosing_try(ext.index, use, "AttributeError") for use in ext.index.attributes.get("valves", ())
+    )
 
 
 def _first_in(ext: Extension, init: Function) -> Step:
@@ -90,25 +90,67 @@ def _first_in(ext: Extension, init: Function) -> Step:
     return insert(source.line_start(number), f"{line}\n")
 
 
+def _new_init(ext: Extension, inherited: Function | None) -> Step:
+    """Below the nested classes and attributes, above the first method."""
+    if "__init__" in ext.cls.bindings or (ext.has("__init__") and not (inherited and inherited.is_bound)):
+        raise Withheld("__init__ is attached from outside the class")
+    if inherited and inherited.call_parameters:
+        raise Withheld("a new __init__ would hide the parameters of the inherited one")
+    source, body = ext.source, ext.cls.node.body
+    if not source.starts_line(body[0]):
+        raise Withheld("the class is written on one line")
+    indent = source.indent(body[0].lineno)
+    inner = indent + indent.removeprefix(source.indent(ext.cls.node.lineno))
+    method = f"{indent}def __init__(self):\n{inner}self.valves = self.Valves()"
+    if inherited:
+        method += f"\n{inner}super().__init__()"
+    last_above = None
+    for statement in body:
+        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef):
+            break
+        last_above = statement
+    if last_above:
+        return after(ext, last_above, f"\n{method}")
+    return insert(source.line_start(first_line(body[0])), f"{method}\n\n")
+
+
 @plan
 def mask_secrets(ext: Extension, fields: list[ModelField]) -> Fix:
-    steps: list[Step] = []
-    for field in fields:
-        value = field.node.value
-        if field.call and not (keyword(field.call, "json_schema_extra") or unpacks(field.call)):
-            steps.append(AddKeyword(ext.source.span(field.call), *PASSWORD))
-        elif value and not field.call and (text_of(value) is not None or _reads_environment(ext, value)):
-            steps += [
-                WrapInField(ext.source.span(value), *PASSWORD),
-                *ensure_import(ext, "pydantic.Field", field.node),
-            ]
-    if not steps:
-        raise Withheld("only a plain str field with no json_schema_extra can be masked mechanically")
-    return OldFix("Use the password input", steps)
+    maskable = {field: steps for field in fields if (steps := _masking(ext, field))}
+    if not maskable:
+        raise Withheld(
+            "it is optional, has json_schema_extra, or its default is computed or read further down"
+        )
+    title = "Use the password input"
+    # Those that are sure go first. The finding then returns for the rest.
+    sure = [field for field in maskable if not secrets.may_have_several_lines(field)]
+    steps = [step for field in sure or maskable for step in maskable[field]]
+    required = required_version(ext)
+    if required and required < versions.VALVE_INPUTS:
+        needed = versions.show(versions.VALVE_INPUTS)
+        steps += raise_required_version(ext, versions.VALVE_INPUTS)
+        return Fix.unsafe(
+            title, steps, f"the form can show it only from {needed}, which the header must require"
+        )
+    if not sure:
+        return Fix.unsafe(title, steps, "the password input cannot hold a key of several lines")
+    return Fix.proven(title, steps, because="only the form reads the input, and each default keeps its value")
 
 
-def _reads_environment(ext: Extension, node: ast.expr) -> bool:
-    return ext.old_values.path(node).startswith(("os.getenv", "os.environ"))
+def _masking(ext: Extension, field: ModelField) -> list[Step]:
+    if field.call:
+        if field.option("json_schema_extra") or unpacks(field.call):
+            return []
+        return [AddKeyword(ext.source.span(field.call), *PASSWORD)]
+    value = field.node.value
+    # Further down in the class, the name would stand for the `Field` and no longer for the text.
+    if not value or field.name in field.owner.reads or not _is_text(ext, value):
+        return []
+    return [WrapInField(ext.source.span(value), *PASSWORD), *ensure_import(ext, "pydantic.Field", field.node)]
+
+
+def _is_text(ext: Extension, node: ast.expr) -> bool:
+    return text_of(node) is not None or ext.old_values.path(node).startswith(("os.getenv", "os.environ"))
 
 
 @plan
@@ -128,4 +170,4 @@ def use_attribute(ext: Extension, access: ast.AST, model: ValveModel) -> Fix:
     # `__user__.get("valves", {})` can also be the fallback, where the default must still apply.
     is_sure = isinstance(access, ast.Subscript) or isinstance(owner, ast.Attribute | ast.Subscript)
     span = exact_span(ext, access)
-    return OldFix(f"Read '.{key}'", [ToAttribute(span, key) if is_sure else ToGetattr(span)])
+    return Fix.proven(f"Read '.{key}'", [ToAttribute(span, key) if is_sure else ToGetattr(span)], because="x")

@@ -1,14 +1,15 @@
 """OWU2xx: what becomes a tool, and under which name."""
 
-import re
-
 from ..extension import attributes
+from ..extension.attributes import Nature
 from ..extension.base import Extension
 from ..extension.decorators import decoration
 from ..extension.members import offered_methods
+from ..extension.methods import stray_methods
 from ..extension.tools import Tool, helpers, intended
 from ..findings import Hit, OldHit, Outcome
 from ..plans import references
+from ..python.scopes import Function
 from ..server import hooks, tools, versions
 from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
 
@@ -73,20 +74,29 @@ def callable_attribute(ext: Extension) -> Hits:
                 return "noon"
     '''
     for attribute in attributes.other_attributes(ext):
-        if attribute.nature != attributes.FUNCTION or not _is_found_again(ext, attribute):
+        if attribute.nature is not Nature.FUNCTION or not _is_found_again(ext, attribute):
             continue
+        name = quoted(attribute.name)
         if attribute.spec_name != attribute.name:
-            effect = f"is offered to the model as {quoted(attribute.spec_name)}, never under its own name"
-        elif (
-            attribute.function
-            and attribute.function.docstring
-            and attribute.function.parameters[:1]
-            and (attribute.function.parameters[0].name == "self")
-        ):
-            continue  # A tool that is defined outside the class on purpose.
+            problem = (
+                f"{name} is offered to the model as {quoted(attribute.spec_name)}, never under its own name"
+            )
+        elif _is_tool_from_outside(attribute.function):
+            continue
         else:
-            effect = "holds a function, so the model is offered it as a tool"
-        yield OldHit(attribute.node, f"{quoted(attribute.name)} {effect}; start the attribute's name with _")
+            problem = f"{name} holds a function, which the model is offered as a tool"
+        yield Hit(attribute.node, problem, Outcome.MODEL_MISLED, _hide(attribute.name), effect="")
+
+
+def _is_tool_from_outside(function: Function | None) -> bool:
+    """A documented function that takes `self` is put into the class on purpose."""
+    if not function or not function.docstring or not function.parameters:
+        return False
+    return function.parameters[0].name == "self"
+
+
+def _hide(name: str) -> str:
+    return f"rename it to {quoted('_' + name)}"
 
 
 @rule("OWU203", ERROR, "Tools")
@@ -110,20 +120,13 @@ def breaking_attribute(ext: Extension) -> Hits:
                 return "noon"
     '''
     for attribute in attributes.other_attributes(ext):
-        if attribute.nature == attributes.UNINSPECTABLE:
-            effect = "cannot read its signature, so the save fails"
-        elif (
-            attribute.nature == attributes.FUNCTION
-            and not _is_found_again(ext, attribute)
-            and not ext.is_opaque
-        ):
-            effect = f"looks it up as {quoted(attribute.spec_name)}, so every chat fails"
-        else:
-            continue
-        yield OldHit(
-            attribute.node,
-            f"the server takes {quoted(attribute.name)} for a tool and {effect}; start its name with _",
-        )
+        taken = f"the server takes {quoted(attribute.name)} for a tool"
+        remedy = _hide(attribute.name)
+        if attribute.nature is Nature.UNINSPECTABLE:
+            yield Hit(attribute.node, f"{taken} and cannot read its signature", Outcome.SAVE_FAILS, remedy)
+        elif attribute.nature is Nature.FUNCTION and not (_is_found_again(ext, attribute) or ext.is_opaque):
+            problem = f"{taken} and looks it up as {quoted(attribute.spec_name)}"
+            yield Hit(attribute.node, problem, Outcome.EVERY_CHAT_FAILS, remedy)
 
 
 @rule("OWU204", ERROR)
@@ -148,24 +151,22 @@ def decorator_without_wraps(ext: Extension) -> Hits:
                 """Tell the time."""
                 return "noon"
     '''
-    remedy = "put @functools.wraps on the wrapper"
     for method in (*offered_methods(ext), *ext.hooks.values()):
-        effect = decoration(ext, method)
-        if not effect.hides_signature or not effect.wrapper:
+        decorated = decoration(ext, method)
+        decorator, wrapper = decorated.hides_signature, decorated.wrapper
+        if not decorator or not wrapper:
             continue
-        seen = effect.wrapper
-        lost = [
-            p.name for p in method.parameters if p.name in hooks.ALL_INJECTED and not seen.parameter(p.name)
-        ]
-        if ext.kind == "Tools" and not ext.has(seen.name):
-            message = f"the server looks {quoted(method.name)} up as {quoted(seen.name)}, so every chat fails"
-            yield OldHit(effect.hides_signature, f"{message}; {remedy}")
+        name = quoted(method.name)
+        remedy = f"put @functools.wraps(...) on {quoted(wrapper.name)}"
+        injected = [parameter.name for parameter in method.parameters if parameter.name in hooks.ALL_INJECTED]
+        lost = [argument for argument in injected if not wrapper.parameter(argument)]
+        if ext.kind == "Tools" and not ext.has(wrapper.name):
+            problem = f"the server looks {name} up as {quoted(wrapper.name)}"
+            yield Hit(decorator, problem, Outcome.EVERY_CHAT_FAILS, remedy)
         elif lost and ext.kind not in ("Tools", "Event"):
-            message = (
-                "the server sees only the wrapper's signature, "
-                f"so {quoted(method.name)} is never given {listed(lost)}"
-            )
-            yield OldHit(effect.hides_signature, f"{message}; {remedy}")
+            problem = "the server sees only the wrapper's signature"
+            effect = f"{name} is never given {listed(lost)}"
+            yield Hit(decorator, problem, Outcome.WRONG_VALUE, remedy, effect=effect)
 
 
 @rule("OWU205", WARNING, "Tools")
@@ -244,20 +245,22 @@ def illegal_tool_name(ext: Extension) -> Hits:
                 return "中午"
     '''
     for tool in intended(ext):
-        if not re.fullmatch(r"[A-Za-z0-9_]{1,64}", tool.name):
-            message = (
-                f"the server forwards {quoted(tool.name)} unchecked, "
-                "and OpenAI allows only 64 ASCII letters, digits, _ and -"
+        if not tool.name.isascii() or len(tool.name) > tools.LONGEST_NAME:
+            yield Hit(
+                tool.node,
+                f"the server forwards {quoted(tool.name)} unchecked",
+                Outcome.CALL_FAILS,
+                f"rename the method, with at most {tools.LONGEST_NAME} ASCII letters, digits and _",
+                effect="a provider such as OpenAI may refuse the chat",
             )
-            yield OldHit(tool.node, f"{message}; rename the method")
 
 
 @rule("OWU207", WARNING, "Tools")
 def no_tools(ext: Extension) -> Hits:
     '''`Tools` has no public method.
 
-    The file saves, and the model is offered nothing. Often the methods have slipped out of the class, or
-    into `Valves`, by their indentation.
+    The file saves, and the model is offered nothing. Where the methods have slipped out of the class by
+    their indentation, OWU208 says so instead.
 
     Example:
         """
@@ -270,8 +273,45 @@ def no_tools(ext: Extension) -> Hits:
                 """Tell the time."""
                 return "noon"
     '''
-    if not (offered_methods(ext) or attributes.other_attributes(ext) or ext.is_opaque):
-        yield OldHit(
-            ext.cls.node,
-            "Tools has no public method, so the model is offered nothing; add one without a leading _",
+    if offered_methods(ext) or attributes.other_attributes(ext) or ext.is_opaque or stray_methods(ext):
+        return
+    remedy = "add a method without a leading _"
+    effect = "the model is offered nothing"
+    yield Hit(ext.cls.node, "Tools has no public method", Outcome.NEVER_RUNS, remedy, effect=effect)
+
+
+@rule("OWU208", ERROR)
+def method_outside_class(ext: Extension) -> Hits:
+    '''A tool or hook has slipped out of its class by its indentation.
+
+    It takes `self`, but stands at module level, inside another function, or inside `Valves`, and nothing in
+    the file refers to it. The file saves, and the server never sees the method. Often a function that was
+    added at module level has ended the class early.
+
+    Example:
+        class Tools:
+            async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+
+    -   async def today(self) -> str:
+    -       """Tell the day."""
+    -       return "Monday"
+    +       async def today(self) -> str:
+    +           """Tell the day."""
+    +           return "Monday"
+    '''
+    # A function with no hook at all is OWU701.
+    if ext.kind != "Tools" and not ext.hooks:
+        return
+    for function in stray_methods(ext):
+        holder = function.parent
+        place = f"inside {quoted(holder.name)}" if holder and holder.name else "at module level"
+        yield Hit(
+            function.node,
+            f"{quoted(function.name)} takes self, but stands {place}",
+            Outcome.NEVER_RUNS,
+            f"move it into the body of {ext.cls.name}",
+            effect="the model is never offered it" if ext.kind == "Tools" else "the server never calls it",
+            once_for=holder,
         )

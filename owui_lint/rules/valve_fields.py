@@ -1,36 +1,26 @@
-"""OWU610 to OWU615: how valves are declared."""
+"""OWU610 to OWU613: how valves are declared."""
 
 import ast
-import re
 
-from ..analysis import literals
-from ..analysis.calls import at_load
 from ..extension import models
-from ..extension.annotations import BUILTIN_FUNCTIONS, Type, is_postponed, read_type, unresolvable
+from ..extension.annotations import BUILTIN_FUNCTIONS, is_postponed, unresolvable
 from ..extension.base import Extension
 from ..extension.models import ModelField
-from ..extension.valves import ValveModel, input_settings, valve_fields, valve_models
-from ..findings import OldHit
-from ..plans import valves as plans
-from ..python.scopes import Function, keyword, last_name, text_of
-from ..python.source import words_in
-from ..server import versions
-from .base import ERROR, WARNING, Hits, listed, quoted, rule
+from ..extension.valves import ValveModel, constructions, field_type, valve_fields, valve_models
+from ..findings import Hit, Outcome
+from ..python.scopes import last_name, text_of
+from .base import ERROR, Hits, listed, quoted, rule
 from .outcomes import failure
 
-_INPUTS = ("password", "select", "multiselect", "color", "map")
-_SECRET = re.compile(
-    r"(?:^|_)(?:api_?keys?|(?:secret|access|private|license|subscription|auth|app|encryption)_key"
-    r"|secret|password|passwd|passphrase|pat|token)$"
-)
-# A model's tokens are no secrets.
-_NOT_SECRET = re.compile(
-    r"(?:^|_)(?:max|min|stop|start|end|eos|bos|pad|think\w*|per|use|has|is|page|show|header)_|public"
-)
+_SECRET_TYPES = ("pydantic.SecretStr", "pydantic.types.SecretStr")
+_SCALARS = ("str", "int", "float", "bool")
+_EMPTY_VALUES = {"str": '""', "int": "0", "float": "0.0", "bool": "False", "list": "[]", "dict": "{}"}
+_BY_NAME = ("populate_by_name", "validate_by_name")
+LOST = "a saved value is lost"
 
 
-def _type(ext: Extension, field: ModelField) -> Type:
-    return read_type(ext, field.node.annotation, field.owner)
+def _models(ext: Extension) -> list[ValveModel]:
+    return [model for model in valve_models(ext).values() if model.is_model]
 
 
 @rule("OWU610", ERROR)
@@ -55,30 +45,37 @@ def required_valve(ext: Extension) -> Hits:
                 """Tell the time."""
                 return f"noon in {self.valves.zone}"
     '''
-    for model in valve_models(ext).values():
+    for model in _models(ext):
         required = [field for field in model.fields if field.is_required]
-        if not model.is_model or not required or _fills_itself(ext, model):
+        if not required or _fills_itself(ext, model):
             continue
-        built = [
-            c
-            for c in ext.index.calls(model.role)
-            if ext.index.scope_of(c) in at_load(ext) and not (c.args or c.keywords)
-        ]
-        if built and "save" in failure(ext, built[0]):
-            effect = f"{model.role}() raises on line {built[0].lineno} and the save fails"
-        elif model.role == "Valves":
-            effect = "every chat fails until it is set"
-        else:
-            effect = "the valves cannot be built for a user who has not set it"
-        message = f"{model.role} has no default for {listed(field.name for field in required)}, so {effect}"
-        yield OldHit(required[0].node.target, f"{message}; give it one")
+        problem = f"{model.role} has no default for {listed(field.name for field in required)}"
+        outcome, effect = _without_values(ext, model)
+        for field in required:
+            remedy = _give_default(ext, field)
+            yield Hit(field.node.target, problem, outcome, remedy, effect=effect, once_for=model.cls)
 
 
 def _fills_itself(ext: Extension, model: ValveModel) -> bool:
-    methods = ext.old_values.methods(model.cls)
-    return any(
-        m.name == "__init__" or {"model_validator", "root_validator"} & {*m.decorator_names} for m in methods
-    )
+    for method in ext.old_values.methods(model.cls):
+        if method.name == "__init__" or {"model_validator", "root_validator"} & {*method.decorator_names}:
+            return True
+    return False
+
+
+def _without_values(ext: Extension, model: ValveModel) -> tuple[Outcome, str]:
+    for call in constructions(ext, model):
+        if not call.args and not call.keywords and "save" in failure(ext, call):
+            return Outcome.SAVE_FAILS, f"{model.role}() raises in __init__ and the save fails"
+    if model.role == "Valves":
+        return Outcome.CALL_FAILS, "every chat fails until it is set"
+    return Outcome.CALL_FAILS, "the valves cannot be built for a user who has not set it"
+
+
+def _give_default(ext: Extension, field: ModelField) -> str:
+    kind = field_type(ext, field)
+    value = "None" if kind.is_optional else _EMPTY_VALUES.get(str(kind.head), "value")
+    return f"write Field(default={value})" if field.call else f"add '= {value}'"
 
 
 @rule("OWU611", ERROR)
@@ -104,44 +101,36 @@ def unsavable_valve(ext: Extension) -> Hits:
                 return f"noon in {self.valves.zone}"
     '''
     for model, field in valve_fields(ext):
-        name = quoted(field.name)
-        alias = field.call and text_of(
-            keyword(field.call, "alias") or keyword(field.call, "validation_alias")
-        )
-        if (
-            alias
-            and alias != field.name
-            and "by_name" not in model.configuration
-            and "by_field_name" not in model.configuration
-        ):
-            yield OldHit(
-                field.node.target,
-                f"{name} is stored under its name but read by its alias, so a saved value is lost; "
-                "remove the alias",
+        name, target = quoted(field.name), field.node.target
+        alias = text_of(field.option("alias") or field.option("validation_alias"))
+        if alias and alias != field.name and not model.settings.may_set(*_BY_NAME):
+            problem = f"{name} is stored under its name but read by its alias"
+            yield Hit(target, problem, Outcome.SETTING_LOST, "remove the alias", effect=LOST)
+        elif _is_secret_str(ext, field) and not ext.index.mentions("field_serializer"):
+            problem = f"{name} is a SecretStr, which cannot be stored"
+            yield Hit(target, problem, Outcome.SETTING_LOST, "use str with the password input", effect=LOST)
+    for model in _models(ext):
+        yield from _private_valves(ext, model)
+
+
+def _is_secret_str(ext: Extension, field: ModelField) -> bool:
+    return any(choice.head in _SECRET_TYPES for choice in field_type(ext, field).choices)
+
+
+def _private_valves(ext: Extension, model: ValveModel) -> Hits:
+    for name, field in models.annotated_names(ext, model.cls).items():
+        if not name.startswith("_"):
+            continue
+        target = field.node.target
+        if field.call:
+            yield Hit(
+                target, f"pydantic takes no field named {quoted(name)}", Outcome.SAVE_FAILS, "drop the _"
             )
-        elif any(
-            choice.head in ("pydantic.SecretStr", "pydantic.types.SecretStr")
-            for choice in _type(ext, field).choices
-        ):
-            if not ext.index.mentions("field_serializer"):
-                message = f"{name} is a SecretStr, which cannot be stored, so a saved value is lost"
-                yield OldHit(field.node.target, f"{message}; use str with the password input")
-    for model in valve_models(ext).values():
-        for name, field in (
-            models.annotated_names(ext.old_values, model.cls).items() if model.is_model else ()
-        ):
-            value = field.node.value
-            if field.call and name.startswith("_"):
-                yield OldHit(
-                    field.node.target,
-                    f"pydantic takes no field named {quoted(name)}, so the save fails; drop the _",
-                )
-            elif name.startswith("_") and isinstance(value, ast.Constant) and not ext.index.stores(name):
-                yield OldHit(
-                    field.node.target,
-                    f"{quoted(name)} starts with _, so it is missing from the form and cannot be set; "
-                    "drop the _",
-                )
+        elif isinstance(field.node.value, ast.Constant) and not ext.index.stores(name):
+            effect = "it is missing from the form and cannot be set"
+            yield Hit(
+                target, f"{quoted(name)} starts with _", Outcome.SETTING_LOST, "drop the _", effect=effect
+            )
 
 
 @rule("OWU612", ERROR)
@@ -166,59 +155,69 @@ def malformed_valve(ext: Extension) -> Hits:
                 """Tell the time."""
                 return f"noon in {self.valves.zone}"
     '''
-    for model in valve_models(ext).values():
-        for statement in (
-            model.cls.all(ast.Assign) if model.is_model and "ignored_types" not in model.configuration else ()
-        ):
-            name, value = last_name(statement.targets[0]), statement.value
-            is_data = isinstance(
-                ext.old_values.of(value), ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.JoinedStr
-            )
-            is_data = is_data or ext.old_values.path(value).startswith(("pydantic.Field()", "os."))
-            if is_data and name != "model_config" and not name.startswith("_") and name not in model.names:
-                yield OldHit(
-                    statement.targets[0],
-                    f"the valve {quoted(name)} has no annotation, so the save fails; add its type",
-                )
-    reasons = set()
+    for model in _models(ext):
+        yield from _unannotated(ext, model)
     for model, field in valve_fields(ext):
-        # Where annotations are not postponed, this is OWU012.
-        reason = is_postponed(ext) and unresolvable(ext, field.node.annotation, field.owner)
-        if reason and reason not in reasons:
-            reasons.add(reason)
-            yield OldHit(
-                field.node.annotation,
-                f"{reason}, so {model.role} cannot be built; correct the annotation or import the name",
-            )
-        functions = [part.head for part in _type(ext, field).parts() if part.head in BUILTIN_FUNCTIONS]
-        if functions and "arbitrary_types_allowed" not in model.configuration:
-            message = (
-                f"{quoted(str(functions[0]).removeprefix('builtins.'))} is a built-in function, not a type"
-            )
-            yield OldHit(field.node.annotation, f"{message}, so the save fails; name a type such as str")
-        default = field.node.value
-        if (
-            isinstance(default, ast.Tuple)
-            and len(default.elts) == 1
-            and ext.source.segment(default).endswith(",")
-        ):
-            if models.field_call(ext.old_values, default.elts[0]) or _type(ext, field).head in (
-                "str",
-                "int",
-                "float",
-                "bool",
-            ):
-                yield OldHit(
-                    field.node.target,
-                    f"the comma at the end makes the default of {quoted(field.name)} a tuple; remove it",
-                )
+        yield from _unusable_annotation(ext, model, field)
+        if _has_stray_comma(ext, field):
+            problem = f"the comma at the end makes the default of {quoted(field.name)} a tuple"
+            yield Hit(field.node.target, problem, Outcome.WRONG_VALUE, "remove it", effect="")
+
+
+def _unannotated(ext: Extension, model: ValveModel) -> Hits:
+    if model.settings.may_set("ignored_types"):
+        return
+    for statement in model.cls.all(ast.Assign):
+        target = statement.targets[0]
+        name = last_name(target)
+        is_exempt = name == "model_config" or name.startswith("_") or name in model.names
+        if not is_exempt and _is_data(ext, statement.value):
+            remedy = f"write '{name}: {_type_of_default(ext, statement.value)} = ...'"
+            yield Hit(target, f"the valve {quoted(name)} has no annotation", Outcome.SAVE_FAILS, remedy)
+
+
+def _is_data(ext: Extension, node: ast.expr) -> bool:
+    if isinstance(ext.old_values.of(node), ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.JoinedStr):
+        return True
+    return ext.old_values.path(node).startswith(("pydantic.Field()", "os."))
+
+
+def _type_of_default(ext: Extension, node: ast.expr) -> str:
+    call = models.field_call(ext, node)
+    default = models.field_default(call) if call else node
+    if isinstance(default, ast.Constant) and default.value is not None:
+        return type(default.value).__name__
+    return "list" if isinstance(default, ast.List) else "str"
+
+
+def _unusable_annotation(ext: Extension, model: ValveModel, field: ModelField) -> Hits:
+    annotation = field.node.annotation
+    # Where annotations are not postponed, this is OWU012.
+    if is_postponed(ext) and (reason := unresolvable(ext, annotation, field.owner)):
+        remedy = "correct the annotation or import the name"
+        effect = f"{model.role} cannot be built"
+        yield Hit(annotation, reason, _without_values(ext, model)[0], remedy, effect=effect, once_for=reason)
+    heads = [str(part.head) for part in field_type(ext, field).parts() if part.head in BUILTIN_FUNCTIONS]
+    if heads and not model.settings.may_set("arbitrary_types_allowed"):
+        problem = f"{quoted(heads[0].removeprefix('builtins.'))} is a built-in function, not a type"
+        yield Hit(annotation, problem, Outcome.SAVE_FAILS, "name a type such as str")
+
+
+def _has_stray_comma(ext: Extension, field: ModelField) -> bool:
+    default = field.node.value
+    if not isinstance(default, ast.Tuple) or len(default.elts) != 1:
+        return False
+    if not ext.source.segment(default).endswith(","):
+        return False
+    return bool(models.field_call(ext, default.elts[0])) or field_type(ext, field).head in _SCALARS
 
 
 @rule("OWU613", ERROR)
 def valves_not_a_model(ext: Extension) -> Hits:
     '''`Valves` or `UserValves` is not a pydantic model.
 
-    The server asks it for a schema, so the settings form answers with an error.
+    The server asks it for a schema, so the settings form answers with an error. An empty class, which has
+    nothing to set, is not reported.
 
     Example:
     +   from pydantic import BaseModel
@@ -236,128 +235,19 @@ def valves_not_a_model(ext: Extension) -> Hits:
                 return f"noon in {self.valves.zone}"
     '''
     for model in valve_models(ext).values():
-        is_plain = all(last_name(decorator) == "dataclass" for decorator in model.cls.node.decorator_list)
-        if (
-            is_plain
-            and not ext.old_values.foreign_bases(model.cls)
-            and not ext.old_values.class_member(model.cls, "schema")
-        ):
-            message = (
-                f"{model.role} is not a pydantic model, so its form answers HTTP 500 and nothing can be set"
+        if _is_plain_class(ext, model):
+            yield Hit(
+                model.cls.node,
+                f"{model.role} is not a pydantic model",
+                Outcome.SETTING_LOST,
+                f"write 'class {model.cls.name}(BaseModel):', with an annotation on each field",
+                effect="its form answers HTTP 500 and nothing can be set",
             )
-            yield OldHit(model.cls.node, f"{message}; derive it from BaseModel")
 
 
-@rule("OWU614", ERROR)
-def broken_valve_input(ext: Extension) -> Hits:
-    '''A valve's `input` settings leave the form without a usable control.
-
-    The types are `password`, `select`, `multiselect`, `color` and `map`. On a `str` field, any other type,
-    or a select with no `options`, shows no input at all. Text in `options` must name a sync class method or
-    static method; otherwise the drop-down lists the letters of that text.
-
-    Example:
-        from pydantic import BaseModel, Field
-
-        class Tools:
-            class Valves(BaseModel):
-    -           zone: str = Field("UTC", json_schema_extra={"input": {"type": "select"}})
-    +           zone: str = Field("UTC", json_schema_extra={"input": {"type": "select", "options": ["UTC"]}})
-
-            def __init__(self):
-                self.valves = self.Valves()
-
-            async def now(self) -> str:
-                """Tell the time."""
-                return f"noon in {self.valves.zone}"
-    '''
-    for model, field in valve_fields(ext) if ext.server >= versions.VALVE_INPUTS else ():
-        settings = input_settings(ext, field)
-        if not settings or not field.call or "enum" in words_in(field.call):
-            continue
-        kind = text_of(literals.display(ext.old_values, settings["type"])) if "type" in settings else ""
-        is_text, name = _type(ext, field).head == "str", quoted(field.name)
-        known = [known for known in _INPUTS if known != "multiselect" or ext.server >= versions.MULTISELECT]
-        method = text_of(settings.get("options"))
-        if is_text and kind is not None and kind not in known:
-            yield OldHit(
-                field.node.target,
-                f"the form has no input of type {quoted(kind)}, so {name} gets none; "
-                f"use one of {', '.join(known)}",
-            )
-        elif is_text and kind in ("select", "multiselect") and "options" not in settings:
-            yield OldHit(
-                field.node.target, f"a {kind} with no options shows no input for {name}; add 'options'"
-            )
-        elif method and (is_text or kind == "multiselect") and (fault := _options_fault(ext, model, method)):
-            message = (
-                f"the options method {quoted(method)} {fault}, "
-                f"so the drop-down of {name} lists the letters of its name"
-            )
-            yield OldHit(settings["options"], f"{message}; make it a sync classmethod of {model.role}")
-
-
-def _options_fault(ext: Extension, model: ValveModel, name: str) -> str | None:
-    if not ext.old_values.class_member(model.cls, name):
-        return "does not exist"
-    method = ext.old_values.member(model.cls, name)
-    if not isinstance(method, Function) or method.is_wrapped:
-        return None
-    if method.is_async:
-        return "is async"
-    is_instance_method = not method.node.decorator_list and [p.name for p in method.parameters[:1]] == [
-        "self"
-    ]
-    return "needs an instance" if is_instance_method else None
-
-
-@rule("OWU615", WARNING)
-def unmasked_secret(ext: Extension) -> Hits:
-    '''The form shows a key, token or password in clear.
-
-    From 0.8.0 a plain `str` field can ask for the password input. On `str | None` the request is ignored. A
-    secret is known by its name. Reported once for each class.
-
-    Fix: adds the password input. Safe. No fix for an optional field.
-
-    Example:
-        from pydantic import BaseModel, Field
-
-        class Tools:
-            class Valves(BaseModel):
-    -           api_key: str = Field(default="")
-    +           api_key: str = Field(default="", json_schema_extra={"input": {"type": "password"}})
-
-            def __init__(self):
-                self.valves = self.Valves()
-
-            async def ready(self) -> bool:
-                """Say whether the service is set up."""
-                return bool(self.valves.api_key)
-    '''
-    shown: dict[str, list[ModelField]] = {}
-    for model, field in valve_fields(ext) if ext.server >= versions.VALVE_INPUTS else ():
-        if _is_shown_secret(ext, field):
-            shown.setdefault(model.role, []).append(field)
-    for fields in shown.values():
-        plain = [field for field in fields if _type(ext, field).head == "str"]
-        remedy = (
-            f"add {plans.PASSWORD} to its Field"
-            if plain
-            else "the password input works only on a plain str, so drop the Optional"
-        )
-        message = f"the settings form shows {listed(field.name for field in fields)} in clear; {remedy}"
-        yield OldHit(fields[0].node.target, message, plans.mask_secrets(ext, plain))
-
-
-def _is_shown_secret(ext: Extension, field: ModelField) -> bool:
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field.name).lower()
-    is_secret = bool(_SECRET.search(name)) and not _NOT_SECRET.search(name)
-    settings = input_settings(ext, field)
-    if settings is None or not (is_secret or settings):
+def _is_plain_class(ext: Extension, model: ValveModel) -> bool:
+    values, cls = ext.old_values, model.cls
+    if values.foreign_bases(cls) or values.class_member(cls, "schema"):
         return False
-    kind = _type(ext, field)
-    if [choice.head for choice in kind.choices] != ["str"] or kind.metadata:
-        return False
-    asks_for_mask = text_of(settings.get("type")) == "password"
-    return (is_secret or asks_for_mask) if kind.is_optional else not settings
+    has_members = any(owner.bindings for owner in values.lineage(cls))
+    return has_members and all(last_name(decorator) == "dataclass" for decorator in cls.node.decorator_list)

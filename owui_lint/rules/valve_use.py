@@ -3,55 +3,19 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis import flow, literals
+from ..analysis import flow
 from ..analysis.calls import at_load, called_from, calls_to, in_use
 from ..analysis.values import Instance
-from ..extension import models
 from ..extension.base import Extension, cached
-from ..extension.valves import NAMES, ValveModel, user_valve_lookups, valve_models, valve_objects
+from ..extension.valves import ValveModel, user_valve_lookups, valve_models, valve_objects
 from ..findings import OldHit
 from ..plans import valves as plans
-from ..python.scopes import Class, Function, Scope, last_name
-from ..python.source import is_same_code, start_of
+from ..python.scopes import Function, Scope, last_name
+from ..python.source import start_of
 from .base import ERROR, Hits, listed, nearest, quoted, rule
 
 _DICT_METHODS = ("get", "items", "keys", "values")
 _MODEL_MEMBERS = ("dict", "json", "copy", "schema", "schema_json", "construct", "validate", "parse_obj")
-
-
-@rule("OWU601", ERROR)
-def valves_never_assigned(ext: Extension) -> Hits:
-    '''`Valves` is declared, but the instance has no `valves`.
-
-    The server applies saved values only to an instance that already has the attribute. The form still
-    saves, so nothing looks wrong. Any `valves` will do: a class attribute, a base class's, even `None`.
-
-    Fix: adds `self.valves = self.Valves()`. Safe. No fix unless `Valves()` can be built with no values.
-
-    Example:
-        from pydantic import BaseModel
-
-        class Tools:
-            class Valves(BaseModel):
-                zone: str = "UTC"
-
-    +       def __init__(self):
-    +           self.valves = self.Valves()
-    +
-            async def now(self) -> str:
-                """Tell the time."""
-                return f"noon in {self.valves.zone}"
-    '''
-    model = valve_models(ext).get("Valves")
-    if not model or not model.fields or ext.is_opaque or ext.has("valves"):
-        return
-    if all(ext.old_values.of(store.value) is not None for store in ext.index.stores("valves")):
-        message = f"{ext.kind} declares Valves but never has self.valves, so saved settings are not applied"
-        yield OldHit(
-            model.cls.node,
-            f"{message}; add 'self.valves = self.Valves()' to __init__",
-            plans.assign_valves(ext, model),
-        )
 
 
 @cached
@@ -182,54 +146,6 @@ def _statements_with_valves(ext: Extension) -> set[ast.stmt]:
     return {ext.index.statement(node) for node, _ in valve_objects(ext)}
 
 
-@rule("OWU603", ERROR)
-def valves_arguments_discarded(ext: Extension) -> Hits:
-    '''Values that `__init__` passes to `Valves(...)` are thrown away.
-
-    Before each chat the server builds a new `Valves` from the saved values and the class's defaults.
-
-    Example:
-        from pydantic import BaseModel
-
-        class Tools:
-            class Valves(BaseModel):
-    -           zone: str = "UTC"
-    +           zone: str = "CET"
-
-            def __init__(self):
-    -           self.valves = self.Valves(zone="CET")
-    +           self.valves = self.Valves()
-
-            async def now(self) -> str:
-                """Tell the time."""
-                return f"noon in {self.valves.zone}"
-    '''
-    model = valve_models(ext).get("Valves")
-    for store in ext.old_values.instance_stores(ext.cls, "valves") if model else ():
-        call = ext.index.assigned(store)
-        if not (model and isinstance(call, ast.Call) and ext.old_values.of(call.func) is model.cls):
-            continue
-        given = {given.arg: given.value for given in call.keywords if given.arg}
-        for unpacked in (given.value for given in call.keywords if not given.arg):
-            given |= literals.entries(ext.old_values, unpacked) or {}
-        lost = [
-            f.name
-            for f in model.fields
-            if f.name in given and not f.is_required and not _is_same(f.default, given[f.name])
-        ]
-        if lost and ext.index.scope_of(store) in _in_init(ext):
-            message = (
-                "the server rebuilds the valves before each chat, "
-                f"so the value given here for {listed(lost)} is discarded"
-            )
-            yield OldHit(call.func, f"{message}; make it the field's default")
-
-
-def _is_same(default: ast.expr | None, value: ast.expr) -> bool:
-    """A default from a factory cannot be compared, and so may be the same."""
-    return default is None or is_same_code(default, value)
-
-
 def _accesses(ext: Extension) -> Iterator[tuple[ast.expr, ast.AST, ValveModel]]:
     """Each valves object that running code uses, with the node that uses it."""
     for node, model in valve_objects(ext):
@@ -278,7 +194,7 @@ def undeclared_valve(ext: Extension) -> Hits:
         if (
             name.startswith(("_", "model_"))
             or name in (*_DICT_METHODS, *_MODEL_MEMBERS)
-            or "allow" in model.configuration
+            or model.settings.may_set("extra")
         ):
             continue
         if (model.role, name) not in reported and not _is_guarded(ext, node, "AttributeError"):
@@ -382,113 +298,3 @@ def _are_fallbacks(ext: Extension, reads: list[ast.Attribute]) -> bool:
         or isinstance(index.parents[index.parents[node]], ast.BoolOp | ast.IfExp | ast.Call)
         for node in reads
     )
-
-
-@rule("OWU607", ERROR)
-def no_user_valves(ext: Extension) -> Hits:
-    '''The code reads `__user__["valves"]`, but the class has no `UserValves`.
-
-    The server adds that key only if the class exists.
-
-    Example:
-    +   from pydantic import BaseModel
-    +
-        class Tools:
-    +       class UserValves(BaseModel):
-    +           zone: str = "UTC"
-    +
-            async def now(self, __user__: dict = None) -> str:
-                """Tell the time."""
-                return f"noon in {__user__['valves'].zone}"
-    '''
-    if ext.has("UserValves") or ext.is_opaque or _misplaced(ext, "UserValves"):
-        return
-    for node in sorted(user_valve_lookups(ext), key=start_of):
-        if (
-            isinstance(node, ast.Subscript)
-            and isinstance(node.ctx, ast.Load)
-            and ext.index.scope_of(node) in in_use(ext)
-        ):
-            is_checked = any(
-                "valves" in ext.source.segment(test) for test in flow.conditions(ext.index, node)
-            )
-            if not is_checked and not flow.enclosing_try(ext.index, node, "KeyError"):
-                yield OldHit(
-                    node,
-                    f"{ext.kind} has no UserValves, so __user__ has no 'valves' key and this raises; "
-                    "declare the class",
-                )
-                return
-
-
-def _misplaced(ext: Extension, name: str) -> Class | None:
-    """A class of that name at module level, or inside `Valves`, that the entry class does not have."""
-    for cls in ext.index.definitions.get(name, ()) if not ext.has(name) and not ext.is_opaque else ():
-        is_ours = cls.parent is ext.index.module or (cls.parent and cls.parent.parent is ext.cls)
-        if isinstance(cls, Class) and is_ours and models.fields(ext.old_values, cls):
-            is_base = any(cls in ext.old_values.lineage(model.cls) for model in valve_models(ext).values())
-            return None if is_base else cls
-    return None
-
-
-@rule("OWU608", ERROR)
-def misplaced_valves(ext: Extension) -> Hits:
-    '''`Valves` or `UserValves` is not an attribute of the entry class.
-
-    The server looks for it on the instance. At module level it gets no form, and cannot be set.
-
-    Example:
-        from pydantic import BaseModel
-
-        class Valves(BaseModel):
-            zone: str = "UTC"
-
-        class Tools:
-    +       Valves = Valves
-    +
-            def __init__(self):
-                self.valves = Valves()
-
-            async def now(self) -> str:
-                """Tell the time."""
-                return f"noon in {self.valves.zone}"
-    '''
-    for name in NAMES:
-        if cls := _misplaced(ext, name):
-            message = (
-                f"the server looks for {name} on the {ext.kind} instance, "
-                "so this one has no form and cannot be set"
-            )
-            yield OldHit(cls.node, f"{message}; move it into the class")
-
-
-@rule("OWU609", ERROR)
-def read_only_valves(ext: Extension) -> Hits:
-    '''`valves` is a property with no setter.
-
-    The server assigns to it before each chat.
-
-    Example:
-        from pydantic import BaseModel
-
-        class Tools:
-            class Valves(BaseModel):
-                zone: str = "UTC"
-
-    -       @property
-    -       def valves(self):
-    -           return self.Valves()
-    +       def __init__(self):
-    +           self.valves = self.Valves()
-
-            async def now(self) -> str:
-                """Tell the time."""
-                return f"noon in {self.valves.zone}"
-    '''
-    method = ext.method("valves")
-    if method and method.decorator_names == ["property"] and ext.has("Valves") and not ext.has("__setattr__"):
-        message = (
-            "the server assigns to 'valves' before each chat, and this property has no setter, "
-            "so every chat fails"
-        )
-        yield OldHit(method.node, f"{message}; make it a plain attribute")

@@ -5,6 +5,7 @@ from .versions import Version
 
 TOOL_SEARCH_NAMES = ("search_tools", "call_tool")
 INTERCEPTED_NAME = "ask_user"
+LONGEST_NAME = 64  # as OpenAI documents it
 
 _BUILTIN_TOOLS = {
     (0, 7, 0): """

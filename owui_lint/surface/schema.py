@@ -67,6 +67,7 @@ _CONSTRAINTS = {
     },
     "dict": {"min_length": "minProperties", "max_length": "maxProperties"},
 }
+_HARMLESS_SETTINGS = {"extra", "populate_by_name", "frozen", "validate_assignment", "str_strip_whitespace"}
 _ENUMS = ("enum.Enum", "enum.IntEnum", "enum.StrEnum")
 _TYPED_DICTS = ("typing.TypedDict", "typing_extensions.TypedDict")
 
@@ -167,7 +168,7 @@ class Builder:
 
     def field(self, name: str, kind: Type, default: ast.expr | None) -> tuple[str, Schema, bool]:
         """A parameter or model field: its key, its schema and whether it is required."""
-        call = models.field_call(self.ext.old_values, default)
+        call = models.field_call(self.ext, default)
         calls = [call] if call else []
         if self._open:
             calls = [*(self._metadata(item) for item in kind.metadata), *calls]
@@ -182,14 +183,14 @@ class Builder:
         for given in (given for call in calls for given in call.keywords):
             name = self._apply(schema, name, kind, str(given.arg), given.value)
         default = next(filter(None, map(models.field_default, calls)), None) or (
-            None if call else models.given(default)
+            None if call else models.real_default(default)
         )
         if default:
             schema["default"] = self.value(default)
         return name, schema, not default and all(map(models.is_required, calls))
 
     def _metadata(self, node: ast.expr) -> ast.Call:
-        if call := models.field_call(self.ext.old_values, node):
+        if call := models.field_call(self.ext, node):
             return call
         raise Unknown("a model has Annotated metadata other than Field")
 
@@ -279,20 +280,20 @@ class Builder:
         ext, values = self.ext, self.ext.old_values
         bases = values.foreign_bases(cls)
         is_typed_dict = bases == [_TYPED_DICTS[1]] and not cls.node.keywords and len(values.lineage(cls)) == 1
-        is_model = models.is_model(values, cls) and not cls.node.decorator_list
+        is_model = models.is_model(ext, cls) and not cls.node.decorator_list
         if not (is_model or is_typed_dict or (is_dataclass(cls) and not cls.node.bases)):
             raise Unknown(f"{cls.name} has a base class or decorator from outside this file")
-        if not is_model and any(models.configuration(values, outer) for outer in self._open):
+        if not is_model and not all(models.settings(ext, outer).is_empty for outer in self._open):
             raise Unknown(f"{cls.name} takes on the settings of the model around it")
         schema = self._configured(cls)
         found = []
-        for field in models.fields(values, cls):
+        for field in models.fields(ext, cls):
             kind = read_type(ext, field.node.annotation, field.owner)
             if reason := unresolvable(ext, field.node.annotation, field.owner):
                 raise Refused(f"in {cls.name}.{field.name}, {reason}")
             if is_model and len(self._open) == 1:
                 self._check_order(field, kind)
-            elif not any(models.is_model(values, outer) for outer in self._open):
+            elif not any(models.is_model(ext, outer) for outer in self._open):
                 self._check_names(field)
             found.append(self.field(field.name, kind, field.node.value))
         return schema | object_schema(found)
@@ -324,17 +325,8 @@ class Builder:
                 )
 
     def _configured(self, cls: Class) -> Schema:
-        values = self.ext.old_values
-        if not models.configuration(values, cls):
-            return {}
-        bindings = values.class_member(cls, "model_config")
-        given = self.ext.index.assigned(bindings[0]) if len(bindings) == 1 else None
-        options = literals.entries(values, given)
-        if isinstance(given, ast.Call) and last_name(given) == "ConfigDict" and not unpacks(given):
-            options = {str(option.arg): option.value for option in given.keywords}
-        harmless = {"extra", "populate_by_name", "frozen", "validate_assignment", "str_strip_whitespace"}
-        is_inherited = sum("model_config" in owner.bindings for owner in values.lineage(cls)) > 1
-        if options is None or options.keys() - harmless or is_inherited or cls.node.keywords:
+        options, is_complete = models.settings(self.ext, cls)
+        if not is_complete or options.keys() - _HARMLESS_SETTINGS:
             raise Unknown(f"{cls.name} has settings that may change its schema")
         extra = self.value(options["extra"]) if "extra" in options else "ignore"
         return {} if extra == "ignore" else {"additionalProperties": extra == "allow"}

@@ -100,7 +100,7 @@ def _doubts_about_the_set(ext: Extension) -> Iterator[str]:
         if not flow.is_unconditional(ext.index, tool.node):
             yield f"{tool.name} is defined under a condition"
     for attribute in attributes.other_attributes(ext):
-        verb = "may be" if attribute.nature == attributes.UNKNOWN else "is"
+        verb = "may be" if attribute.nature is attributes.Nature.UNKNOWN else "is"
         yield f"the public attribute {attribute.name} {verb} callable, which makes it a tool"
     if any(_is_own(ext, target) for node in ext.index.all(ast.Delete) for target in node.targets):
         yield "an attribute of Tools is deleted"

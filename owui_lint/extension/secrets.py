@@ -1,0 +1,69 @@
+"""Which valves hold a secret, and whether the one-line password input can hold it."""
+
+import ast
+import re
+
+from ..python.scopes import text_of
+from .base import Extension
+from .models import ModelField
+from .valve_inputs import Unreadable, input_of
+from .valves import field_type
+
+_SECRET = re.compile(
+    r"(?:^|_)(?:api_?keys?|(?:secret|access|private|license|subscription|auth|app|encryption)_key"
+    r"|secret|password|passwd|passphrase|pat|token)$"
+)
+# A model's tokens are no secrets.
+_NOT_SECRET = re.compile(
+    r"(?:^|_)(?:max|min|stop|start|end|eos|bos|pad|think\w*|per|use|has|is|page|show|header)_|public"
+)
+_OFTEN_SEVERAL_LINES = re.compile(r"(?:private_key|license_key|keys)$")
+# The description is what tells the admin how to fill the box in.
+_ASKS_FOR_LINES = re.compile(
+    r"(?i)\bPEM\b|-----BEGIN|multi-?line|(?:per|each|several|separate|new) ?lines?\b"
+    r"|line[- ](?:break|separated)"
+)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
+def is_shown_secret(ext: Extension, field: ModelField) -> bool:
+    """Whether the form shows a secret in clear that the password input could hold."""
+    name = _snake_case(field.name)
+    is_secret = bool(_SECRET.search(name)) and not _NOT_SECRET.search(name)
+    try:
+        asked = input_of(ext, field)
+    except Unreadable:
+        return False
+    if not is_secret and not (asked and asked.type == "password"):
+        return False
+    kind = field_type(ext, field)
+    if [choice.head for choice in kind.choices] != ["str"] or kind.metadata:
+        return False
+    # The form ignores the input of an optional field.
+    is_shown = kind.is_optional or not asked
+    return is_shown and not _has_several_lines(ext, field)
+
+
+def may_have_several_lines(field: ModelField) -> bool:
+    return bool(_OFTEN_SEVERAL_LINES.search(_snake_case(field.name)))
+
+
+def _has_several_lines(ext: Extension, field: ModelField) -> bool:
+    if "\n" in (text_of(field.default) or "").strip():
+        return True
+    if _ASKS_FOR_LINES.search(text_of(field.option("description")) or ""):
+        return True
+    return any(_splits_lines(ext, use) for use in ext.index.attributes.get(field.name, ()))
+
+
+def _splits_lines(ext: Extension, use: ast.expr) -> bool:
+    """As in `key.strip().splitlines()`."""
+    while isinstance(method := ext.index.parents[use], ast.Attribute) and (call := ext.index.call_of(method)):
+        separator = text_of(call.args[0]) if call.args else None
+        if method.attr == "splitlines" or (method.attr == "split" and "\n" in (separator or "")):
+            return True
+        use = call
+    return False

@@ -1,0 +1,238 @@
+"""OWU601, OWU603 and OWU607 to OWU609: what the server needs in order to hand an extension its valves."""
+
+import ast
+
+from ..analysis import flow, literals
+from ..analysis.calls import at_load, in_use
+from ..extension.base import Extension
+from ..extension.models import ModelField
+from ..extension.valves import (
+    NAMES,
+    PRIORITY,
+    ValveModel,
+    built_elsewhere,
+    may_be_read,
+    misplaced,
+    user_valve_lookups,
+    valve_models,
+)
+from ..findings import Hit, Outcome
+from ..plans import valves as plans
+from ..python.source import is_same_code
+from .base import ERROR, Hits, listed, quoted, rule
+
+
+@rule("OWU601", ERROR)
+def valves_never_assigned(ext: Extension) -> Hits:
+    '''`Valves` is declared, but the instance has no `valves`.
+
+    The server applies saved values only to an instance that already has the attribute. The form still
+    saves, so nothing looks wrong. Any `valves` will do: a class attribute, a base class's, even `None`.
+
+    Fix: adds `self.valves = self.Valves()`. Safe if `Valves()` can be built with no values and no code of its
+    own, and the class neither replaces `self.Valves` nor keeps its valves under another name; no fix
+    otherwise. Unsafe if the code tests whether it has `valves`, and so works without them today.
+
+    Example:
+        from pydantic import BaseModel
+
+        class Tools:
+            class Valves(BaseModel):
+                zone: str = "UTC"
+
+    +       def __init__(self):
+    +           self.valves = self.Valves()
+    +
+            async def now(self) -> str:
+                """Tell the time."""
+                return f"noon in {self.valves.zone}"
+    '''
+    model = valve_models(ext).get("Valves")
+    if not model or not model.fields or ext.is_opaque or ext.has("valves"):
+        return
+    if any(ext.old_values.of(store.value) is None for store in ext.index.stores("valves")):
+        return
+    # The server takes a filter's priority from the saved values, and needs no attribute for that.
+    if ext.kind == "Filter" and model.names == {PRIORITY} and not ext.index.attributes.get("valves"):
+        return
+    remedy = "add 'self.valves = self.Valves()' to __init__"
+    if built_elsewhere(ext, model):
+        remedy = "keep them in 'self.valves = self.Valves()' in __init__, and read them from there"
+    yield Hit(
+        model.cls.node,
+        f"{ext.kind} declares Valves but never has self.valves",
+        Outcome.SETTING_LOST,
+        remedy,
+        plans.assign_valves(ext, model),
+        effect="saved settings are not applied",
+    )
+
+
+@rule("OWU603", ERROR)
+def valves_arguments_discarded(ext: Extension) -> Hits:
+    '''Values that `__init__` passes to `Valves(...)` are thrown away.
+
+    Before each chat the server builds a new `Valves` from the saved values and the class's defaults. A
+    valve that nothing reads is not reported.
+
+    Example:
+        from pydantic import BaseModel
+
+        class Tools:
+            class Valves(BaseModel):
+    -           zone: str = "UTC"
+    +           zone: str = "CET"
+
+            def __init__(self):
+    -           self.valves = self.Valves(zone="CET")
+    +           self.valves = self.Valves()
+
+            async def now(self) -> str:
+                """Tell the time."""
+                return f"noon in {self.valves.zone}"
+    '''
+    model = valve_models(ext).get("Valves")
+    if not model:
+        return
+    for store in ext.old_values.instance_stores(ext.cls, "valves"):
+        call, scope = ext.index.assigned(store), ext.index.scope_of(store)
+        if not isinstance(call, ast.Call) or ext.old_values.of(call.func) is not model.cls:
+            continue
+        if scope not in at_load(ext) or scope in in_use(ext):
+            continue
+        if lost := _discarded(ext, model, call):
+            yield Hit(
+                call.func,
+                "the server rebuilds the valves before each chat",
+                Outcome.SETTING_LOST,
+                f"move it into the class, as the Field(default=...) of {quoted(next(iter(lost)))}",
+                effect=f"the value given here for {listed(lost)} is discarded",
+            )
+
+
+def _discarded(ext: Extension, model: ValveModel, call: ast.Call) -> dict[str, ast.expr]:
+    """The arguments that differ from their fields' defaults, for valves that something reads."""
+    arguments = {given.arg: given.value for given in call.keywords if given.arg}
+    for given in call.keywords:
+        if not given.arg:
+            arguments |= literals.entries(ext.old_values, given.value) or {}
+    return {
+        field.name: arguments[field.name]
+        for field in model.fields
+        if field.name in arguments
+        and _differs(ext, field, arguments[field.name])
+        and may_be_read(ext, model, field.name)
+    }
+
+
+def _differs(ext: Extension, field: ModelField, value: ast.expr) -> bool:
+    """A default from a factory cannot be compared, and so may be the same."""
+    if field.default is None or is_same_code(field.default, value):
+        return False
+    try:
+        return bool(
+            literals.constant(ext.old_values, field.default) != literals.constant(ext.old_values, value)
+        )
+    except literals.NotConstant:
+        return True
+
+
+@rule("OWU607", ERROR)
+def no_user_valves(ext: Extension) -> Hits:
+    '''The code reads `__user__["valves"]`, but the class has no `UserValves`.
+
+    The server adds that key only if the class exists.
+
+    Example:
+    +   from pydantic import BaseModel
+    +
+        class Tools:
+    +       class UserValves(BaseModel):
+    +           zone: str = "UTC"
+    +
+            async def now(self, __user__: dict = None) -> str:
+                """Tell the time."""
+                return f"noon in {__user__['valves'].zone}"
+    '''
+    if ext.has("UserValves") or ext.is_opaque or misplaced(ext, "UserValves"):
+        return
+    for node in user_valve_lookups(ext):
+        if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
+            continue
+        if ext.index.scope_of(node) not in in_use(ext) or flow.enclosing_try(ext.index, node, "KeyError"):
+            continue
+        if not any("valves" in ext.source.segment(test) for test in flow.conditions(ext.index, node)):
+            yield Hit(
+                node,
+                f"{ext.kind} has no UserValves",
+                Outcome.RAISES,
+                f"declare 'class UserValves(BaseModel):' in {ext.kind}, or read self.valves",
+                effect="__user__ has no 'valves' key and this raises",
+                once_for=ext.cls,
+            )
+
+
+@rule("OWU608", ERROR)
+def misplaced_valves(ext: Extension) -> Hits:
+    '''`Valves` or `UserValves` is not an attribute of the entry class.
+
+    The server looks for it on the instance. At module level it gets no form, and cannot be set.
+
+    Example:
+        from pydantic import BaseModel
+
+        class Valves(BaseModel):
+            zone: str = "UTC"
+
+        class Tools:
+    +       Valves = Valves
+    +
+            def __init__(self):
+                self.valves = Valves()
+
+            async def now(self) -> str:
+                """Tell the time."""
+                return f"noon in {self.valves.zone}"
+    '''
+    for name in NAMES:
+        if cls := misplaced(ext, name):
+            yield Hit(
+                cls.node,
+                f"the server looks for {name} on the {ext.kind} instance",
+                Outcome.SETTING_LOST,
+                f"move it into the body of {ext.cls.name}",
+                effect="this one has no form and cannot be set",
+            )
+
+
+@rule("OWU609", ERROR)
+def read_only_valves(ext: Extension) -> Hits:
+    '''`valves` is a property with no setter.
+
+    The server assigns to it before each chat.
+
+    Example:
+        from pydantic import BaseModel
+
+        class Tools:
+            class Valves(BaseModel):
+                zone: str = "UTC"
+
+    -       @property
+    -       def valves(self):
+    -           return self.Valves()
+    +       def __init__(self):
+    +           self.valves = self.Valves()
+
+            async def now(self) -> str:
+                """Tell the time."""
+                return f"noon in {self.valves.zone}"
+    '''
+    method = ext.method("valves")
+    if method and method.decorator_names == ["property"] and ext.has("Valves") and not ext.has("__setattr__"):
+        yield Hit(
+            method.node,
+            "the server assigns to 'valves' before each chat, and this property has no setter",
+            Outcome.EVERY_CHAT_FAILS,
+            "replace it with 'self.valves = self.Valves()' in __init__",
+        )
