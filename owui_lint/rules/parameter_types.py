@@ -1,4 +1,4 @@
-"""OWU307, OWU308, OWU310 and OWU318: annotations that the server cannot turn into a schema, or not in full."""
+"""OWU307, OWU308 and OWU310: annotations that the server cannot turn into a schema, or not in full."""
 
 import ast
 
@@ -50,6 +50,9 @@ def schemaless_type(ext: Extension) -> Hits:
     the schema is built, which breaks a model that refers to a class further down, and a dataclass or
     `TypedDict` whose fields use any name but a built-in one.
 
+    Releases 0.5.8 to 0.6.10 also need one plain `type` in each parameter's schema. An `Optional`, a union,
+    `Any` and a missing annotation give none, and every chat with the tool fails.
+
     Example:
         class Tools:
     -       async def echo(self, value: any) -> str:
@@ -61,19 +64,36 @@ def schemaless_type(ext: Extension) -> Hits:
                 return value
     '''
     for tool in inspected(ext):
-        for parameter in tool.parameters:
-            try:
-                Builder(ext).of(tool.types[parameter.name])
-            except Unknown:
-                continue
-            except Refused as reason:
-                yield Hit(
-                    parameter.node.annotation or parameter.node,
-                    f"the server cannot describe {quoted(parameter.name)} ({reason})",
-                    Outcome.SAVE_FAILS,
-                    "use JSON types or a pydantic model, or hide the method with _",
-                    once_for=tool,
-                )
+        yield from _refused_types(ext, tool)
+        if schemas.demands_type(ext.server):
+            yield from _typeless(tool)
+
+
+def _refused_types(ext: Extension, tool: Tool) -> Hits:
+    for parameter in tool.parameters:
+        try:
+            Builder(ext).of(tool.types[parameter.name])
+        except Unknown:
+            continue
+        except Refused as reason:
+            yield Hit(
+                parameter.node.annotation or parameter.node,
+                f"the server cannot describe {quoted(parameter.name)} ({reason})",
+                Outcome.SAVE_FAILS,
+                "use JSON types or a pydantic model, or hide the method with _",
+                once_for=(tool, Outcome.SAVE_FAILS),
+            )
+
+
+def _typeless(tool: Tool) -> Hits:
+    found = tool.typeless
+    problem = (
+        f"servers before {versions.show(schemas.TYPE_OPTIONAL)} need one plain type for each parameter, "
+        f"and {quoted(tool.name)} has none for {listed(parameter.name for parameter in found)}"
+    )
+    for parameter in found:
+        remedy = f"annotate it without Optional or |, as in '{parameter.name}: str'"
+        yield Hit(parameter.node, problem, Outcome.EVERY_CHAT_FAILS, remedy, once_for=tool)
 
 
 @rule("OWU310", WARNING, "Tools")
@@ -113,33 +133,3 @@ def _says_more(ext: Extension, tool: Tool, parameter: Parameter, metadata: ast.e
         return True
     call = models.field_call(ext, metadata)
     return call is not None and any(given.arg != "description" for given in call.keywords)
-
-
-@rule("OWU318", ERROR, "Tools")
-def typeless_parameter(ext: Extension) -> Hits:
-    '''On 0.5.8 to 0.6.10, a parameter without one plain type fails every chat.
-
-    Those releases read the `type` of each parameter's schema. An `Optional`, a union, `Any` and a missing
-    annotation give none, and the chat fails with KeyError. Helpers count too, as they are offered.
-
-    Example:
-        class Tools:
-    -       async def now(self, zone: str | None = None) -> str:
-    +       async def now(self, zone: str = "") -> str:
-                """Tell the time.
-
-                :param zone: An IANA time zone, if not UTC.
-                """
-                return f"noon in {zone or 'UTC'}"
-    '''
-    if not schemas.demands_type(ext.server):
-        return
-    for tool in inspected(ext):
-        found = tool.typeless
-        problem = (
-            f"servers before {versions.show(schemas.TYPE_OPTIONAL)} need one plain type for each parameter, "
-            f"and {quoted(tool.name)} has none for {listed(parameter.name for parameter in found)}"
-        )
-        for parameter in found:
-            remedy = f"annotate it without Optional or |, as in '{parameter.name}: str'"
-            yield Hit(parameter.node, problem, Outcome.EVERY_CHAT_FAILS, remedy, once_for=tool)

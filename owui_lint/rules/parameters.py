@@ -109,7 +109,7 @@ def unfillable_parameter(ext: Extension) -> Hits:
             if parameter.is_variadic and not parameter.name.startswith("_"):
                 yield Hit(
                     parameter.node,
-                    f"the model is sent a required parameter named {name}, and nothing else is collected in it",
+                    f"the model is sent a required parameter {name}, and nothing else is collected in it",
                     Outcome.MODEL_MISLED,
                     f"name each parameter instead of {parameter.kind}{parameter.name}",
                     effect="",

@@ -152,9 +152,9 @@ def _foreign_kind(ext: Extension, node: ast.expr) -> str | None:
             return "bytes value"
         case str() if match := _NOT_JSON.fullmatch(value):
             return next(filter(None, match.groups()))
-        case Instance(cls=Class() as cls) if models.is_model(
-            ext.old_values, cls
-        ) or not ext.old_values.foreign_bases(cls):
+        case Instance(cls=Class() as cls) if models.is_model(ext, cls) or not ext.old_values.foreign_bases(
+            cls
+        ):
             return f"{cls.name} object"
     return None
 
