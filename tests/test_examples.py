@@ -6,12 +6,14 @@ import shutil
 import sys
 
 import pytest
-from support import ROOT, codes, findings, fixed, run, sample
+from examples import PYTHON_RULES, fixed_example
+from support import ROOT, codes, findings, run, sample
 
 from owui_lint.maintain.rule_pages import pages
+from owui_lint.plans.steps import SAFE
 from owui_lint.rules import RULES
 
-each_rule = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+each_rule = pytest.mark.parametrize("rule", PYTHON_RULES.values(), ids=PYTHON_RULES)
 
 
 @each_rule
@@ -32,14 +34,21 @@ def test_a_rule_has_a_fix_exactly_if_its_page_says_so(rule):
     own = [finding for finding in findings(rule.faulty, opt_in=True) if finding.code == rule.code]
     assert any(finding.safety for finding in own) == rule.has_fix
     if rule.has_fix:
-        assert codes(fixed(rule.faulty, unsafe=True)) == []
+        assert codes(fixed_example(rule)) == []
+        assert rule.code not in codes(fixed_example(rule), opt_in=True)
 
 
 @each_rule
-def test_message_is_one_line_that_ends_in_a_remedy(rule):
+def test_message_is_one_line_with_a_problem_and_a_remedy(rule):
     for finding in findings(rule.faulty, opt_in=True):
         assert finding.message.isprintable()
-        assert "; " in finding.message
+        assert finding.description and finding.remedy
+
+
+@each_rule
+def test_a_fix_says_why_it_is_safe_or_why_not(rule):
+    for fix in filter(None, (finding.fix for finding in findings(rule.faulty, opt_in=True))):
+        assert fix.proof if fix.safety == SAFE else fix.reason
 
 
 def test_a_tool_written_as_the_guides_teach_is_clean():

@@ -31,7 +31,7 @@ ORDINARY = [
 
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_python_is_left_alone(text):
-    assert lint(Source(text), opted_in=lambda _: True) is None
+    assert lint(Source(text), is_selected=lambda _: True) is None
 
 
 def test_installed_libraries_get_no_finding(tmp_path):

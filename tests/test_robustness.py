@@ -7,6 +7,7 @@ import tokenize
 from collections import Counter
 
 import pytest
+from examples import FIXABLE
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyflakes import checker, messages
@@ -14,7 +15,6 @@ from support import fixed, sample, surface, tool
 
 from owui_lint.lint import lint
 from owui_lint.python.source import Source, compile_error
-from owui_lint.rules import RULES
 
 
 def places(text):
@@ -37,12 +37,10 @@ SAVED = {
     "form feed": lambda text: text.replace("\n\nclass ", "\n\f\nclass "),
     "no final newline": lambda text: text.rstrip("\n"),
 }
-FIXABLE = {rule.code: rule.faulty for rule in RULES.values() if rule.has_fix} | {
-    "messy": sample("messy_tool")
-}
+FAULTY = {code: rule.faulty for code, rule in FIXABLE.items()} | {"messy": sample("messy_tool")}
 
 
-@pytest.mark.parametrize("text", FIXABLE.values(), ids=FIXABLE)
+@pytest.mark.parametrize("text", FAULTY.values(), ids=FAULTY)
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
 def test_the_way_a_file_is_saved_changes_nothing(save, text):
     assert places(save(text)) == places(text)

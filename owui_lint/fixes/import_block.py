@@ -17,6 +17,7 @@ FUTURE, STANDARD, THIRD_PARTY, RELATIVE = range(4)
 LINE_LENGTH = 88  # black's, which the web editor runs before each save
 # Code that uses these can reach a name without spelling it as one.
 _REFLECTION = {"eval", "exec", "globals", "locals", "vars", "__all__"}
+_BLANK_LINES = re.compile(r"(?:[ \t\f]*\n)+")
 
 
 def add_import(source: Source, step: AddImport) -> list[Replace]:
@@ -215,9 +216,12 @@ def _alias_span(source: Source, statement: ImportStatement, alias: ast.alias) ->
 
 
 def _with_gap(source: Source, lines: Span) -> Span:
-    """A statement's lines, and the blank line after them if they were a section of their own."""
-    text, end = source.text, min(lines.end + 1, len(source.text))
-    follows_gap = lines.start == 0 or text.endswith("\n\n", 0, lines.start)
-    if follows_gap and text.startswith("\n", end):
-        end += 1
-    return Span(lines.start, end)
+    """A statement's lines, and the blank ones after them if they were a section of their own."""
+    text = source.text
+    start, end = lines.start, min(lines.end + 1, len(text))
+    gap = _BLANK_LINES.match(text, end)
+    if gap and start == 0:
+        return Span(start, gap.end())
+    if gap and text.endswith("\n\n", 0, start):
+        return Span(start - 1, end)
+    return Span(start, end)

@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +19,12 @@ from ..lint import lint
 from ..lsp.buffers import Buffer
 from ..lsp.features import diagnostics
 from ..lsp.server import Server
-from ..plans.steps import SAFE, Replace
+from ..plans.steps import SAFE, FileStep, Replace
 from ..python.source import Source, compile_error
+from . import large_inputs
 
 EVERY_RULE = "--extend-select=OWU9"
+OLD_RELEASE = "0.8.12"
 PARSE = """
 import pathlib, sys, {module}
 path = pathlib.Path(sys.argv[1])
@@ -45,18 +47,8 @@ main(sys.argv[2:])
 LAUNCH = """
 import os, sys
 quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)[2]
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
-METHOD = """
-    def ask{0}(self, city: str, __user__, __event_emitter__):
-        '''Ask.
-
-        Args:
-            city: A city.
-        '''
-        __event_emitter__({{"type": "status", "data": {{"message": city}}}})
-        return requests.get(city).text
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
@@ -65,10 +57,12 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def run(*command: object) -> Cost:
+def run(*command: object, statuses: tuple[int, ...] = (0, 1)) -> Cost:
     """The CPU time of a command and its workers, and its peak memory."""
     launcher = [sys.executable, "-S", "-c", LAUNCH, *map(str, command)]
-    cpu, kilobytes = subprocess.run(launcher, capture_output=True, check=True).stdout.split()
+    status, cpu, kilobytes = subprocess.run(launcher, capture_output=True, check=True).stdout.split()
+    if int(status) not in statuses:
+        sys.exit(f"exit status {int(status)} from: {' '.join(map(str, command))}")
     return Cost(float(cpu), int(kilobytes) / 1024)
 
 
@@ -77,18 +71,21 @@ def python(code: str, *arguments: object) -> Cost:
 
 
 def command(name: str, *arguments: object) -> Cost:
-    return run(Path(sys.executable).with_name(name), "--isolated", EVERY_RULE, *arguments)
+    # owui-fix exits with 2 if a file of the folder does not parse, and still fixes the others.
+    statuses = (0, 1, 2) if name == "owui-fix" else (0, 1)
+    return run(Path(sys.executable).with_name(name), "--isolated", EVERY_RULE, *arguments, statuses=statuses)
 
 
 def flake8(path: Path, with_plugin: bool) -> Cost:
     return python(FLAKE8, "" if with_plugin else "flake8-owui", "--isolated", EVERY_RULE, path)
 
 
-def fix_copy(path: Path) -> Cost:
+def fix_copy(path: Path, *flags: str) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy.py")
-        shutil.copytree(path, copy) if path.is_dir() else shutil.copy(path, copy)
-        return command("owui-fix", copy)
+        duplicate = shutil.copytree if path.is_dir() else shutil.copy
+        duplicate(path, copy)
+        return command("owui-fix", *flags, copy)
 
 
 def parse_with_ast(path: Path) -> Cost:
@@ -105,9 +102,8 @@ def typical_tools(files: list[Path]) -> list[Path]:
     def is_suitable(file: Path) -> bool:
         text = file.read_bytes().decode()
         fixes = [f.fix for f in lint(Source(text)) or () if f.fix and f.safety == SAFE]
-        return "class Tools" in text and any(
-            not isinstance(step, Replace) for fix in fixes for step in fix.steps
-        )
+        steps = [step for fix in fixes for holder in (fix, *fix.needs) for step in holder.steps]
+        return "class Tools" in text and not all(isinstance(step, Replace | FileStep) for step in steps)
 
     nearest = sorted(files, key=lambda file: abs(file.read_bytes().count(b"\n") - 800))
     return list(islice(filter(is_suitable, nearest), 5)) or sys.exit("the folder has no tool with such a fix")
@@ -180,24 +176,54 @@ def trials(folder: Path) -> Iterator[Trial]:
         )
 
 
+def option_trials(folder: Path, source: Path | None, scratch: Path) -> Iterator[Trial]:
+    """What each option adds to a plain check of one tool, and of the folder."""
+    tool = typical_tools(sorted(folder.rglob("*.py")))[0]
+    baseline = scratch / "baseline"
+    # Each of these files has hundreds of findings, so the baseline is large whatever the folder holds.
+    crowd = write_files(scratch / "crowd", 100, large_inputs.tools(100))
+    command("owui-check", f"--write-baseline={baseline}", folder, crowd)
+    options = [
+        ("--upgrade-from", 2, f"--upgrade-from={OLD_RELEASE}"),
+        ("a large baseline", 1.5, f"--owui-baseline={baseline}"),
+    ]
+    for size, path in (("one tool", tool), ("folder", folder)):
+        plain = partial(command, "owui-check", path)
+        for work, goal, flag in options:
+            yield Trial(f"owui-check with {work} / without, {size}", goal, partial(plain, flag), plain)
+        if source:
+            with_source = partial(plain, f"--owui-source={source}")
+            if path is tool:
+                yield Trial("owui-check with owui-source / 2 s, one tool", 1, with_source, lambda: Cost(2, 0))
+            else:
+                yield Trial("owui-check with owui-source / without, folder", 1.5, with_source, plain)
+
+
+def write_files(folder: Path, count: int, text: str) -> Path:
+    folder.mkdir()
+    for number in range(count):
+        (folder / f"{number}.py").write_text(text, encoding="utf-8")
+    return folder
+
+
 def growth_trials(scratch: Path) -> Iterator[Trial]:
-    """Ten times the input: in the number of files, and in the methods and findings of one file."""
-    for shape, files, methods in (("files", (100, 1000), (10, 10)), ("methods", (1, 1), (1000, 10_000))):
-        small, large = (scratch / f"{shape}{side}" for side in range(2))
-        for folder, count, size in zip((small, large), files, methods, strict=True):
-            folder.mkdir()
-            text = "import requests\nclass Tools:" + "".join(map(METHOD.format, range(size)))
-            for number in range(count):
-                (folder / f"{number}.py").write_text(text, encoding="utf-8")
-        for name, work in (("owui-check", partial(command, "owui-check")), ("owui-fix", fix_copy)):
+    """Ten times the input, in each shape that could make the work grow faster than that."""
+    check = ("owui-check", partial(command, "owui-check"))
+    fix = ("owui-fix", fix_copy)
+    unsafe_fix = ("owui-fix --unsafe-fixes", lambda path: fix_copy(path, "--unsafe-fixes"))
+    inputs = {
+        "files": [(count, large_inputs.tools(10)) for count in (100, 1000)],
+        "methods": [(1, large_inputs.tools(size)) for size in (1000, 10_000)],
+        "attributes in one method": [(1, large_inputs.request_attributes(size)) for size in (1000, 10_000)],
+        "assignments to one variable": [(1, large_inputs.reassignments(size)) for size in (1000, 10_000)],
+        "tools in a chain": [(1, large_inputs.chain_of_tools(size)) for size in (200, 2000)],
+    }
+    for shape, sizes in inputs.items():
+        small, large = (write_files(scratch / f"{shape} {side}", *sizes[side]) for side in (0, 1))
+        for name, work in (check, unsafe_fix if shape == "tools in a chain" else fix):
             for label, measure in (("CPU", "cpu"), ("memory", "megabytes")):
-                yield Trial(
-                    f"{name}, 10 x the {shape}, {label}",
-                    12,
-                    partial(work, large),
-                    partial(work, small),
-                    measure=measure,
-                )
+                title = f"{name}, 10 x the {shape}, {label}"
+                yield Trial(title, 12, partial(work, large), partial(work, small), measure=measure)
 
 
 def row(trial: Trial, runs: int) -> str:
@@ -219,11 +245,13 @@ def main() -> None:
         "--runs", type=int, default=3, help="runs of each long command; short ones run 3 times as often"
     )
     parser.add_argument("--only", default="", help="run only the rows whose name contains this")
+    parser.add_argument("--source", type=Path, help="an Open WebUI wheel, for the owui-source rows")
     arguments = parser.parse_args()
     compileall.compile_dir(Path(__file__).parents[1], quiet=1)  # as an installer does
     print("| Work | Ours | Reference | Ratio | Goal |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for trial in [*trials(arguments.folder), *growth_trials(Path(scratch))]:
+        options = option_trials(arguments.folder, arguments.source, Path(scratch))
+        for trial in chain(trials(arguments.folder), growth_trials(Path(scratch)), options):
             if arguments.only in trial.work:
                 print(row(trial, arguments.runs), flush=True)
 

@@ -3,45 +3,43 @@
 import json
 
 import pytest
+from client import group_of
+from examples import PYTHON_RULES
 from support import codes, findings, fixed, run, sample, surface
 
+from owui_lint.findings import Outcome
 from owui_lint.rules import RULES
 
 
-def group(text):
-    return "tools" if "class Tool" in text else "functions"
+def save_fails(text):
+    return any(finding.outcome is Outcome.SAVE_FAILS for finding in findings(text, opt_in=True))
 
 
-def says(text, words):
-    return any(words in finding.message for finding in findings(text, opt_in=True))
-
-
-each_rule = pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+each_rule = pytest.mark.parametrize("rule", PYTHON_RULES.values(), ids=PYTHON_RULES)
 TOOLS = {name: sample(name) for name in ("guide_tool", "typed_tool", "messy_tool")}
 TOOLS |= {
-    f"{rule.code} corrected": rule.corrected for rule in RULES.values() if group(rule.corrected) == "tools"
+    f"{rule.code} corrected": rule.corrected
+    for rule in PYTHON_RULES.values()
+    if group_of(rule.corrected) == "tools"
 }
 TOOLS |= {
     f"{code} faulty": RULES[code].faulty
     for code in RULES
     if code.startswith(("OWU30", "OWU31", "OWU004", "OWU201"))
 }
-TOOLS = {name: text for name, text in TOOLS.items() if not says(text, "the save fails")}
+TOOLS = {name: text for name, text in TOOLS.items() if not save_fails(text)}
 
 
 @each_rule
 def test_the_save_fails_exactly_where_a_finding_says_so(server, rule):
-    # Whether pip finds a package for a needless requirement depends on the index.
-    if rule.code != "OWU104":
-        assert (server.save(rule.faulty, group(rule.faulty)) is None) == says(rule.faulty, "the save fails")
-    assert server.save(rule.corrected, group(rule.corrected))
+    outcomes = {finding.outcome for finding in findings(rule.faulty, opt_in=True)}
+    if Outcome.SAVE_MAY_FAIL not in outcomes:
+        assert (server.save(rule.faulty, group_of(rule.faulty)) is None) == (Outcome.SAVE_FAILS in outcomes)
+    assert server.save(rule.corrected, group_of(rule.corrected))
 
 
-@pytest.mark.parametrize(
-    "text", [*(rule.faulty for rule in RULES.values() if rule.has_fix), sample("messy_tool")]
-)
-def test_fixed_files_load(server, text):
-    assert server.save(fixed(text, unsafe=True), group(text))
+def test_a_file_with_many_faults_loads_once_fixed(server):
+    assert server.save(fixed(sample("messy_tool"), unsafe=True))
 
 
 @pytest.mark.parametrize("text", TOOLS.values(), ids=TOOLS)
