@@ -29,6 +29,7 @@ _HEADS = {
     "Tuple": "tuple",
     **{name: name for name in ("str", "int", "float", "bool", "bytes", "list", "dict", "set", "tuple")},
 }
+_ENUMS = ("enum.Enum", "enum.IntEnum", "enum.StrEnum")
 _TYPING = ("builtins", "typing", "typing_extensions", "collections.abc")
 BUILTIN_FUNCTIONS = ("builtins.any", "builtins.all", "builtins.callable", "builtins.iter", "builtins.id")
 
@@ -57,6 +58,14 @@ class Type(NamedTuple):
 
 
 UNKNOWN = Type("unknown")
+
+
+def is_enum(ext: Extension, cls: Class) -> bool:
+    return any(base in _ENUMS for base in ext.old_values.foreign_bases(cls))
+
+
+def is_dataclass(cls: Class) -> bool:
+    return [last_name(decorator) for decorator in cls.node.decorator_list] == ["dataclass"]
 
 
 @cached

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from ..python.scopes import keyword, text_of
 from .base import Extension
 
+TRUE_WORDS = ("true", "1", "yes", "on")
+FALSE_WORDS = ("false", "0", "no", "off")
+
 _GETTERS = ("os.getenv", "os.environ.get")
 
 

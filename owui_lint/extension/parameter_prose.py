@@ -96,8 +96,8 @@ def _is_named_outright(tool: Tool, name: str) -> bool:
 
 
 def _is_omission(ext: Extension, tool: Tool) -> bool:
-    """Whether the author describes parameters as a rule: this tool's others, or those of the other tools."""
-    if not tool.described.keys().isdisjoint(tool.types):
+    """Whether the author describes parameters as a rule: this docstring has fields, or the others do."""
+    if tool.doc.cut < len(tool.doc.lines) or tool.doc.sections:
         return True
     explaining, total = _count_explaining(ext)
     return explaining >= max(1, _HABIT * (total - 1))

@@ -4,14 +4,13 @@ import ast
 
 from ..analysis import flow
 from ..extension import models
-from ..extension.annotations import Type
+from ..extension.annotations import Type, is_dataclass, is_enum
 from ..extension.base import Extension
 from ..extension.tools import Tool, inspected_tools
 from ..findings import Hit, OldHit
 from ..python.scopes import Class, last_name, text_of
 from ..python.source import start_of
 from ..server import versions
-from ..surface.schema import is_dataclass, is_enum
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
 _SENT_AS_TEXT = (

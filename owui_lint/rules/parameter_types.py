@@ -9,8 +9,9 @@ from ..extension.tools import Tool, inspected, inspected_tools
 from ..findings import Hit, Outcome
 from ..python.scopes import Parameter
 from ..server import schemas, versions
-from ..surface.schema import Builder, Refused, Unknown
+from ..surface.schema import Builder
 from ..surface.specs import annotations_of
+from ..surface.verdicts import Refused, Unknown
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
 

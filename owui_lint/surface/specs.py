@@ -13,7 +13,8 @@ from ..extension.tools import Tool, offered
 from ..python.scopes import Function, Parameter
 from ..server import docstrings, schemas, tools
 from ..server.schemas import Schema
-from .schema import Builder, Refused, Unknown, object_schema
+from .schema import Builder, object_schema
+from .verdicts import Refused, Unknown
 
 # Attributes of pydantic's `BaseModel` that may not work as parameter names.
 _MODEL_NAMES = ("model_fields", "model_computed", "model_extra", "model_post", "model_dump", "model_validate")
