@@ -19,7 +19,7 @@ KNOWN_KEYS = {
 
 # Looser than the server: this also reads what it drops.
 _ENTRY = re.compile(r"\s*([A-Za-z][A-Za-z_-]*(?: [A-Za-z]+){0,4}) *[:：=]")
-_MEANT_VERSION = re.compile(r"""["']?(?:>=|[≥^])? *[vV]? *([0-9]+(?:\.[0-9]+)+)""")
+_MEANT_VERSION = re.compile(r"""["']?(?:>=|[≥^])? *[vV]? *([0-9]+(?:\.[0-9]+)+)\+?["']?""")
 STRING = re.compile(r"""(?is)([rbfu]{0,2})(\"\"\"|'''|"|')((?:[^\\"']++|\\.|(?!\2)["'])*+)\2""")
 
 
@@ -28,6 +28,19 @@ class Line(NamedTuple):
     text: str
     key: str  # as written; empty on a line that is no entry
     value: str
+
+    @property
+    def indent(self) -> str:
+        return self.text.removesuffix(self.text.lstrip())
+
+    @property
+    def value_span(self) -> Span:
+        start = self.span.start + self.text.rindex(self.value)
+        return Span(start, start + len(self.value))
+
+    def has_key(self, key: str) -> bool:
+        """Whether the server reads the line as an entry for this key."""
+        return self.text.lstrip().startswith(f"{key}:")
 
 
 class Header(NamedTuple):
@@ -56,13 +69,20 @@ class Header(NamedTuple):
 
 
 def _last_entry(lines: list[Line], key: str) -> Line | None:
-    return next((line for line in reversed(lines) if line.text.lstrip().startswith(f"{key}:")), None)
+    return next((line for line in reversed(lines) if line.has_key(key)), None)
 
 
-def read_version(written: str) -> versions.Version | None:
-    """The release that an author means by `0.9.2`, `v0.9`, `">= 0.9.2"` or `0.9.2+`."""
-    number = _MEANT_VERSION.match(written)
+def read_version(written: str, alone: bool = False) -> versions.Version | None:
+    """The release that an author means by `0.9.2`, `v0.9`, `">= 0.9.2"` or `0.9.2+`.
+
+    With `alone`, nothing else may follow: no second bound, and no remark.
+    """
+    number = _MEANT_VERSION.fullmatch(written) if alone else _MEANT_VERSION.match(written)
     return versions.parse(number[1]) if number else None
+
+
+def visible_header(ext: "Extension") -> Header | None:
+    return ext.header if ext.header and ext.header.is_visible else None
 
 
 def required_version(ext: "Extension") -> versions.Version | None:

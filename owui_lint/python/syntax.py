@@ -1,69 +1,103 @@
-"""Code that parses here, yet fails on the server."""
+"""Why Python refuses a file, where its own message would not be seen or would not help."""
 
 import ast
 import io
+import re
 import sys
 import tokenize
 from collections.abc import Iterator
 
-from ..extension.base import Extension
-from .scopes import Function, Scope, text_of
-from .source import compile_error, start_of
+from .index import Index
+from .scopes import Function, Scope
+from .source import Source, Span, compile_error, start_of
+
+_FENCE = re.compile(r"\s*(?:`{3,}|~{3,}) *[\w+-]*\s*")
+
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_ONLY_IN_COROUTINES = (ast.Await, ast.AsyncFor, ast.AsyncWith)
+_ONLY_IN_FUNCTIONS = (*_ONLY_IN_COROUTINES, ast.Return, ast.Yield, ast.YieldFrom, ast.Nonlocal)
+_HOLDERS_OF_STARS = (ast.Call, ast.List, ast.Tuple, ast.Set, ast.ClassDef, ast.arg)
 
 
-def compile_failure(ext: Extension) -> SyntaxError | None:
+def compile_failure(index: Index) -> SyntaxError | None:
     """`ast.parse` accepts a misplaced `await`. Compiling is slow, so it only confirms a suspicion."""
-    if any(_is_suspect(ext, scope) for scope in ext.index.scopes.values()):
-        error = compile_error(ext.index.tree)
-        return error if isinstance(error, SyntaxError) else None
-    return None
+    if not any(is_suspect(index, scope) for scope in index.scopes.values() for is_suspect in _SUSPICIONS):
+        return None
+    error = compile_error(index.tree)
+    return error if isinstance(error, SyntaxError) else None
 
 
-def _is_suspect(ext: Extension, scope: Scope) -> bool:
-    kinds = scope.nodes.keys()
-    for node in (*scope.all(ast.Break), *scope.all(ast.Continue)):
-        if not any(
-            isinstance(parent, ast.For | ast.AsyncFor | ast.While) for _, parent in ext.index.ancestors(node)
-        ):
+def _jumps_outside_loop(index: Index, scope: Scope) -> bool:
+    for jump in (*scope.all(ast.Break), *scope.all(ast.Continue)):
+        loops = [(child, parent) for child, parent in index.ancestors(jump) if isinstance(parent, _LOOPS)]
+        if all(loop.orelse and start_of(child) >= start_of(loop.orelse[0]) for child, loop in loops):
             return True
-    holders = (ast.Call, ast.List, ast.Tuple, ast.Set, ast.ClassDef, ast.arg)
-    if not all(isinstance(ext.index.parents[node], holders) for node in scope.all(ast.Starred)):
-        return True
-    named = [(ext.index.parents[given], given.arg) for given in scope.all(ast.keyword) if given.arg]
-    if len(set(named)) < len(named):
-        return True
+    return False
+
+
+def _has_stray_star(index: Index, scope: Scope) -> bool:
+    return not all(isinstance(index.parents[star], _HOLDERS_OF_STARS) for star in scope.all(ast.Starred))
+
+
+def _repeats_name(index: Index, scope: Scope) -> bool:
+    """A keyword in one call, or a parameter."""
+    names = [(index.parents[given], given.arg) for given in scope.all(ast.keyword) if given.arg]
+    if isinstance(scope, Function):
+        names += [(scope.node, parameter.name) for parameter in scope.parameters]
+    return len(set(names)) < len(names)
+
+
+def _has_misplaced_import(index: Index, scope: Scope) -> bool:
     for statement in scope.all(ast.ImportFrom):
-        first, *second = ext.index.tree.body[:2]
-        is_on_top = statement is first or (
-            statement in second and text_of(getattr(first, "value", None)) and isinstance(first, ast.Expr)
-        )
-        if statement.module == "__future__" and not is_on_top:
+        if statement.names[0].name == "*" and scope is not index.module:
             return True
+        if statement.module == "__future__":
+            place = 0 if ast.get_docstring(index.tree, clean=False) is None else 1
+            if statement not in index.tree.body[place : place + 1]:
+                return True
+    return False
+
+
+def _has_misplaced_keyword(index: Index, scope: Scope) -> bool:
+    kinds = scope.nodes.keys()
     if not isinstance(scope, Function):
-        return not kinds.isdisjoint(
-            (ast.Await, ast.AsyncFor, ast.AsyncWith, ast.Return, ast.Yield, ast.Nonlocal)
-        )
-    if len({parameter.name for parameter in scope.parameters}) < len(scope.parameters):
+        return not kinds.isdisjoint(_ONLY_IN_FUNCTIONS)
+    if not scope.is_async:
+        return not kinds.isdisjoint(_ONLY_IN_COROUTINES)
+    if ast.Yield in kinds and any(statement.value for statement in scope.all(ast.Return)):
         return True
+    return ast.YieldFrom in kinds
+
+
+def _has_bad_declaration(index: Index, scope: Scope) -> bool:
+    """A `nonlocal` with no outer variable, or a `global` or `nonlocal` below a use of its name."""
     declarations: list[ast.Global | ast.Nonlocal] = [*scope.all(ast.Global), *scope.all(ast.Nonlocal)]
     for declaration in declarations:
         for name in declaration.names:
-            is_unbound = isinstance(declaration, ast.Nonlocal) and ext.index.owner(name, scope) in (
-                None,
-                ext.index.module,
-            )
-            if is_unbound or any(use.lineno < declaration.lineno for use in scope.reads.get(name, ())):
+            owner = index.owner(name, scope)
+            if isinstance(declaration, ast.Nonlocal) and owner in (None, index.module):
                 return True
-    if scope.is_async:
-        return ast.YieldFrom in kinds or (ast.Yield in kinds and any(r.value for r in scope.all(ast.Return)))
-    return not kinds.isdisjoint((ast.Await, ast.AsyncFor, ast.AsyncWith))
+            uses = [*scope.reads.get(name, ()), *(owner.bindings[name] if owner else ())]
+            top = (getattr(scope.node, "lineno", 0), 0)
+            if any(top <= start_of(use) < start_of(declaration) for use in uses):
+                return True
+    return False
 
 
-def newer_syntax(ext: Extension) -> Iterator[tuple[ast.AST, str]]:
+_SUSPICIONS = (
+    _jumps_outside_loop,
+    _has_stray_star,
+    _repeats_name,
+    _has_misplaced_import,
+    _has_misplaced_keyword,
+    _has_bad_declaration,
+)
+
+
+def newer_syntax(source: Source, index: Index) -> Iterator[tuple[ast.AST, str]]:
     """What Python 3.11 cannot parse. Only a newer Python gets this far with it."""
     if sys.version_info < (3, 12):
         return
-    index = ext.index
     yield from ((node, "a type statement") for node in index.all(ast.TypeAlias))
     yield from (
         (node, "a list of type parameters") for node in index.scopes if getattr(node, "type_params", None)
@@ -76,15 +110,21 @@ def newer_syntax(ext: Extension) -> Iterator[tuple[ast.AST, str]]:
         # A format spec or a nested f-string is judged with the string around it.
         if is_simple or any(isinstance(outer, ast.JoinedStr) for _, outer in index.ancestors(node)):
             continue
-        if reason := _new_in_fstring(ext.source.segment(node), fields, ext):
+        if reason := _new_in_fstring(source.segment(node), [*map(source.segment, fields)]):
             yield node, reason
 
 
-def _new_in_fstring(literal: str, fields: list[ast.FormattedValue], ext: Extension) -> str | None:
-    texts = "".join(map(ext.source.segment, fields))
-    first = literal.lstrip("fFrRuU")[0]
-    is_mixed = literal[-1] != first or "\n" in literal or texts.count("{") > len(fields)
-    if not any(char in texts for char in ("\\", "\n", "#", first, *("\"'" if is_mixed else ""))):
+def _may_be_new(literal: str, fields: list[str]) -> bool:
+    """A quick test, since tokenising is slow."""
+    inside = "".join(fields)
+    quote = literal.lstrip("fFrRuU")[0]
+    may_have_other_quotes = literal[-1] != quote or "\n" in literal or inside.count("{") > len(fields)
+    quotes = "\"'" if may_have_other_quotes else quote
+    return any(char in inside for char in f"\\\n#{quotes}")
+
+
+def _new_in_fstring(literal: str, fields: list[str]) -> str | None:
+    if not _may_be_new(literal, fields):
         return None
     quotes: list[str] = []
     for token in tokenize.generate_tokens(io.StringIO(f"({literal})").readline):
@@ -103,3 +143,16 @@ def _new_in_fstring(literal: str, fields: list[ast.FormattedValue], ext: Extensi
         if kind == "FSTRING_START":
             quotes.append(token.string.lstrip("fFrR"))
     return None
+
+
+def markdown_fence(source: Source, error: SyntaxError) -> Span | None:
+    """The fence around code that was copied from a chat or a web page, if that is what Python refuses."""
+    fences = [number for number, line in enumerate(source.lines, 1) if _FENCE.fullmatch(line)]
+    if not fences:
+        return None
+    if error.lineno in fences:
+        return source.line_span(error.lineno or 1)
+    # The prose above the opening fence was pasted too.
+    inside = "\n".join(source.lines[fences[0] : fences[-1] - 1 if len(fences) > 1 else None])
+    is_above = (error.lineno or 1) < fences[0] and "class " in inside and not compile_error(inside)
+    return source.line_span(fences[0]) if is_above else None

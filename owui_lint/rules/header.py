@@ -1,21 +1,22 @@
-"""OWU1xx: the header, which Open WebUI calls frontmatter."""
-
-import re
+"""OWU101 to OWU106 and OWU911: the header, which Open WebUI calls frontmatter."""
 
 from ..extension.base import Extension
-from ..extension.header import Header, Line
-from ..extension.requirements import Requirement, read_requirement
-from ..findings import OldHit
+from ..extension.entries import Entry, first_loss, version_check, written_entry
+from ..extension.header import Header, Line, read_version, visible_header
+from ..extension.requirements import (
+    Effect,
+    Requirement,
+    meant_requirements,
+    pieces_with_effect,
+    read_requirement,
+)
+from ..extension.requirements import requirements_line as requirements_line
+from ..findings import Hit, Outcome
 from ..plans import header as plans
 from ..python.source import Span
-from ..server import frontmatter, versions
+from ..server import versions
 from ..server.frontmatter import REQUIRED_VERSION, REQUIREMENTS
-from .base import ERROR, WARNING, Hits, listed, quoted, rule
-
-_SPELLINGS = {
-    REQUIREMENTS: re.compile(r"(pip)?require?ments?"),
-    REQUIRED_VERSION: re.compile(r"(require[ds]?|min(imum)?)(open)?webuiversion"),
-}
+from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
 
 
 @rule("OWU101", ERROR)
@@ -28,8 +29,9 @@ def hidden_header(ext: Extension) -> Hits:
     single quotes when it formats the code; the API and the import button do not.
 
     Fix: moves and requotes the header. Safe if its text keeps its value, its required version admits the
-    target server, and each requirement is well formed, outside the standard library and imported by the
-    file. Otherwise unsafe. No fix if pip would reject the list.
+    target, and the target's own packages satisfy every requirement, so that nothing is installed. Otherwise
+    unsafe, and the summary names what the server will install. No fix if pip would reject the list, or
+    would replace one of the server's packages.
 
     Example:
     -   # A clock for the chat
@@ -51,59 +53,14 @@ def hidden_header(ext: Extension) -> Hits:
         loss = f"its requirements ({quoted(requirements)}) are never installed"
     else:
         loss = f"loses {listed(header.manifest or sorted(header.keys))}"
-    start = ext.source.span(header.statement).start
-    message = (
-        f'line 1 is not exactly """, so the server ignores the header and {loss}; '
-        'start the file with """ alone'
+    yield Hit(
+        Span(ext.source.span(header.statement).start, header.body.start),
+        'line 1 is not exactly """',
+        Outcome.SETTING_LOST,
+        'start the file with """ alone',
+        plans.move_to_top(ext, header),
+        effect=f"the server ignores the header and {loss}",
     )
-    yield OldHit(Span(start, header.body.start), message, plans.move_to_top(ext, header))
-
-
-def _visible(ext: Extension) -> Header | None:
-    return ext.header if ext.header and ext.header.is_visible else None
-
-
-def _runs(header: Header, key: str) -> list[list[Line]]:
-    """Each entry that is meant as `key`, with the lines that continue a list of requirements."""
-    runs: list[list[Line]] = []
-    is_open = False
-    for line in header.lines:
-        if _SPELLINGS[key].fullmatch(re.sub(r"[-_ ]", "", line.key.lower())):
-            runs.append([line])
-            is_open = key == REQUIREMENTS
-        elif is_open and _continues(runs[-1], line):
-            runs[-1].append(line)
-        else:
-            is_open = False
-    return [run for run in runs if run[0].value or len(run) > 1]
-
-
-def _continues(run: list[Line], line: Line) -> bool:
-    text = line.text.strip()
-    if not text or frontmatter.ENTRY.match(text):
-        return False
-    is_announced = not run[0].value or run[-1].text.rstrip().endswith(",") or text.startswith("- ")
-    return is_announced and plans.repaired_requirements(_item(line)) is not None
-
-
-def _item(line: Line) -> str:
-    return line.text.strip().removeprefix("- ").removeprefix("* ").strip(", ")
-
-
-def _loss(header: Header, key: str, runs: list[list[Line]]) -> tuple[Line, str] | None:
-    """The first line of an entry that the server drops, and why."""
-    for run in runs:
-        line = run[0]
-        if not line.text.lstrip().startswith(f"{key}:"):
-            if not header.line(key):
-                return line, f"the server reads only the exact key '{key}:'"
-        elif line is header.lines[-1]:
-            return line, 'the server stops at the line with the closing """'
-        elif len(run) > 1:
-            return line, "the server reads only the entry's first line"
-        elif (taken := header.line(key)) and taken.value != line.value:
-            return line, "the server keeps only the last entry with that key"
-    return None
 
 
 @rule("OWU102", ERROR)
@@ -130,33 +87,42 @@ def lost_header_entry(ext: Extension) -> Hits:
                 """Name the HTTP client's version."""
                 return httpx.__version__
     '''
-    header = _visible(ext)
-    for key in _SPELLINGS if header else ():
-        assert header
-        runs = _runs(header, key)
-        if not (loss := _loss(header, key, runs)):
-            continue
-        items = [item for run in runs for item in (run[0].value.strip(", "), *map(_item, run[1:])) if item]
-        if key == REQUIREMENTS:
-            if all(read_requirement(item).is_needless for item in items):
-                continue
-            value, effect = (
-                plans.repaired_requirements(", ".join(dict.fromkeys(items))),
-                "this is not installed",
-            )
-            if value is None and loss[0].key != key:
-                continue  # Prose under a heading of that name.
-        else:
-            value, effect = items[0] if len(set(items)) == 1 else None, "this version is not checked"
-        message = f"{loss[1]}, so {effect}; write one line '{key}: ...'"
-        yield OldHit(loss[0].span, message, plans.rewrite_entry(ext, key, runs, value))
+    if header := visible_header(ext):
+        yield from _lost_requirements(ext, header)
+        yield from _lost_version(ext, header)
 
 
-def requirements_line(ext: Extension) -> tuple[Line, list[Requirement]] | None:
-    """The entry that the server hands to pip, piece by piece."""
-    header = _visible(ext)
-    line = header and header.line(REQUIREMENTS)
-    return (line, [*map(read_requirement, frontmatter.pip_arguments(line.value))]) if line else None
+def _lost_requirements(ext: Extension, header: Header) -> Hits:
+    entry = written_entry(header, REQUIREMENTS)
+    loss = first_loss(header, entry)
+    if not loss or all(read_requirement(item).is_needless for item in entry.items):
+        return
+    meant = meant_requirements(", ".join(entry.items))
+    if meant is None and loss.line.key != REQUIREMENTS:
+        return  # Prose under a heading of that name.
+    remedy = f"write one line {_requirements_entry(meant)}"
+    fix = plans.mend_requirements(ext, entry)
+    yield Hit(loss.line.span, loss.reason, Outcome.SETTING_LOST, remedy, fix, "this is not installed")
+
+
+def _requirements_entry(pieces: list[Requirement] | None) -> str:
+    value = ", ".join(piece.text for piece in pieces) if pieces else "first, second>=1.0"
+    return quoted(f"{REQUIREMENTS}: {value}")
+
+
+def _lost_version(ext: Extension, header: Header) -> Hits:
+    entry = written_entry(header, REQUIRED_VERSION)
+    if loss := first_loss(header, entry):
+        remedy = f"write one line {_version_entry(loss.line)}"
+        fix = plans.mend_required_version(ext, entry)
+        yield Hit(
+            loss.line.span, loss.reason, Outcome.SETTING_LOST, remedy, fix, "this version is not checked"
+        )
+
+
+def _version_entry(line: Line) -> str:
+    meant = read_version(line.value)
+    return f"'{REQUIRED_VERSION}: {versions.show(meant) if meant else 'X.Y.Z'}'"
 
 
 @rule("OWU103", ERROR)
@@ -182,15 +148,16 @@ def invalid_requirement(ext: Extension) -> Hits:
                 """Name the HTTP client's version."""
                 return httpx.__version__
     '''
-    if found := requirements_line(ext):
-        line, pieces = found
-        if rejected := [piece.text for piece in pieces if not (piece.is_valid or piece.is_needless)]:
-            message = (
-                f"the server splits requirements at commas and pip rejects {listed(rejected)}, "
-                "so the save fails wherever pip is on"
-            )
-            fix = plans.rewrite_entry(ext, REQUIREMENTS, [[line]], plans.repaired_requirements(line.value))
-            yield OldHit(line.span, f"{message}; put one whole requirement between commas", fix)
+    if rejected := pieces_with_effect(ext, Effect.REJECTED):
+        meant = meant_requirements(rejected.line.value)
+        yield Hit(
+            rejected.line.span,
+            f"the server splits requirements at commas and pip rejects {listed(rejected.texts)}",
+            Outcome.SAVE_MAY_FAIL,
+            f"put one whole requirement between commas, as in {_requirements_entry(meant)}",
+            plans.mend_requirements_line(ext, rejected.line),
+            effect="the save fails wherever pip is on",
+        )
 
 
 @rule("OWU104", WARNING)
@@ -214,25 +181,28 @@ def needless_requirement(ext: Extension) -> Hits:
                 """Tell the time."""
                 return json.dumps("noon")
     '''
-    if found := requirements_line(ext):
-        line, pieces = found
-        if needless := [piece.text for piece in pieces if piece.is_needless]:
-            message = (
-                f"there is nothing to install for {listed(needless)}, yet pip is asked, "
-                "and either fails or installs another package"
-            )
-            kept = [piece.text for piece in pieces if not piece.is_needless]
-            yield OldHit(line.span, f"{message}; remove it", plans.drop_requirements(ext, line, kept))
+    if needless := pieces_with_effect(ext, Effect.NEEDLESS):
+        yield Hit(
+            needless.line.span,
+            f"pip is asked for {listed(needless.texts)}, for which there is nothing to install",
+            Outcome.SAVE_MAY_FAIL,
+            "remove it from the requirements",
+            plans.mend_requirements_line(ext, needless.line),
+            effect="it fails the save or installs another package",
+        )
 
 
 @rule("OWU105", ERROR)
 def malformed_required_version(ext: Extension) -> Hits:
-    '''`required_open_webui_version` is not a bare number.
+    '''`required_open_webui_version` is not a bare number, and the editor judges the target wrongly.
 
     The web editor compares it with the server's version as text. A leading letter sorts above every
-    release, so the editor refuses the file. A leading `>=` or quote sorts below, so nothing is ever checked.
+    release, so the editor refuses the file, and `0.12.4+` sorts above 0.12.4. A leading `>=` or quote sorts
+    below every release, so a server that is too old accepts the file. Where the target is new enough
+    anyway, that is left to OWU911.
 
-    Fix: writes the bare number. Safe if that admits the target server.
+    Fix: writes the bare number. Safe if that admits the target. No fix if the text says more than one
+    release.
 
     Example:
         """
@@ -246,15 +216,75 @@ def malformed_required_version(ext: Extension) -> Hits:
                 """Tell the time."""
                 return "noon"
     '''
-    header = _visible(ext)
-    line = header and header.line(REQUIRED_VERSION)
-    if line and line.value and not line.value[0].isdigit():
-        blocks = frontmatter.blocks_editor(line.value, ext.server)
-        effect = "refuses this file on every release" if blocks else "never enforces it"
-        bare = line.value.strip("\"'").removeprefix(">=").lstrip("vV ")
-        fix = plans.rewrite_entry(ext, REQUIRED_VERSION, [[line]], bare if versions.parse(bare) else None)
-        yield OldHit(
-            line.span,
-            f"the web editor compares {quoted(line.value)} as text and {effect}; write a bare number",
-            fix,
+    check = version_check(ext)
+    if not check or check.is_refused == check.is_too_old:
+        return
+    target = versions.show(ext.server)
+    if check.is_refused:
+        outcome, effect = Outcome.EDITOR_REFUSES, f"it refuses the file on {target}"
+    else:
+        outcome, effect = Outcome.SETTING_LOST, f"it accepts the file on {target}, which is too old"
+    yield _compared_as_text(ext, check.line, outcome, effect)
+
+
+def _compared_as_text(ext: Extension, line: Line, outcome: Outcome, effect: str) -> Hit:
+    problem = f"the web editor compares {quoted(line.value)} as text"
+    fix = plans.mend_required_version(ext, Entry(REQUIRED_VERSION, [[line]]))
+    return Hit(line.span, problem, outcome, f"write {_version_entry(line)}", fix, effect)
+
+
+@rule("OWU106", ERROR)
+def newer_server_required(ext: Extension) -> Hits:
+    '''The header requires a newer release than the target.
+
+    The web editor refuses to save the file. The API and the import button do not check. If your server is
+    newer than the target, name it with `owui-version`.
+
+    Example:
+        """
+        title: Clock
+    -   required_open_webui_version: 9.0.0
+    +   required_open_webui_version: 0.9.0
+        """
+
+        class Tools:
+            async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+    '''
+    check = version_check(ext)
+    if check and check.is_refused and check.is_too_old:
+        target = versions.show(ext.server)
+        yield Hit(
+            check.line.span,
+            f"the header requires {quoted(check.line.value)} and the server is {target}",
+            Outcome.EDITOR_REFUSES,
+            f"upgrade the server, or write '{REQUIRED_VERSION}: {target}' if the file works there",
         )
+
+
+@rule("OWU911", CONVENTION)
+def unenforced_required_version(ext: Extension) -> Hits:
+    '''`required_open_webui_version` is written so that no server enforces it.
+
+    The web editor compares it as text, and a leading `>=` or quote sorts below every release. The target is
+    new enough, but someone with an older server gets no warning.
+
+    Fix: writes the bare number. Safe, since the target meets it. No fix if the text says more than one
+    release.
+
+    Example:
+        """
+        title: Clock
+    -   required_open_webui_version: >= 0.9.0
+    +   required_open_webui_version: 0.9.0
+        """
+
+        class Tools:
+            async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+    '''
+    check = version_check(ext)
+    if check and not check.is_too_old and not check.line.value[0].isalnum():
+        yield _compared_as_text(ext, check.line, Outcome.WORKS_TODAY, "no server enforces it")

@@ -11,7 +11,7 @@ from ..extension.members import offered_methods
 from ..extension.models import BASE_MODEL
 from ..extension.valves import valve_models
 from ..findings import Hit, OldHit, Outcome
-from ..plans.steps import OldFix, RemoveBom
+from ..plans.header import remove_bom
 from ..python import syntax
 from ..python.scopes import Function
 from ..python.source import Source, Span, start_of
@@ -20,6 +20,9 @@ from .outcomes import failure
 
 
 def syntax_hit(source: Source, error: SyntaxError) -> Hit:
+    if fence := syntax.markdown_fence(source, error):
+        problem = f"the Markdown fence {quoted(source.segment(fence).strip())} was pasted with the code"
+        return Hit(fence, problem, Outcome.SAVE_FAILS, "delete the fence lines and all text outside them")
     start, end = source.line_span(min(error.lineno or 1, len(source.lines)))
     where = Span(min(start + max((error.offset or 1) - 1, 0), end), end)
     problem = f"{type(error).__name__}: {error.msg}"
@@ -41,7 +44,7 @@ def syntax_error(ext: Extension) -> Hits:
                 """Tell the time."""
                 return "noon"
     '''
-    if error := syntax.compile_failure(ext):
+    if error := syntax.compile_failure(ext.index):
         yield syntax_hit(ext.source, error)
 
 
@@ -52,7 +55,7 @@ def byte_order_mark(ext: Extension) -> Hits:
     Python skips the mark in a file, but the server executes the source as text, where it is a syntax error.
     Some Windows editors add it unseen.
 
-    Fix: removes the mark. Safe.
+    Fix: removes the mark. Safe if the header, which then takes effect, is safe on the terms of OWU101.
 
     Example:
     -   <BOM>class Tools:
@@ -62,8 +65,9 @@ def byte_order_mark(ext: Extension) -> Hits:
                 return "noon"
     '''
     if ext.source.has_bom:
-        message = "the file starts with a byte order mark, so the save fails; save it as UTF-8 without BOM"
-        yield OldHit(Span(0, 0), message, OldFix("Remove the byte order mark", [RemoveBom()]))
+        fix = remove_bom(ext)
+        problem = "the file starts with a byte order mark"
+        yield Hit(Span(0, 0), problem, Outcome.SAVE_FAILS, "save it as UTF-8 without BOM", fix)
 
 
 @rule("OWU008", ERROR)
@@ -151,7 +155,7 @@ def python_312_syntax(ext: Extension) -> Hits:
     -           return f"Hello {__user__["name"]}"
     +           return f"Hello {__user__['name']}"
     '''
-    for node, what in syntax.newer_syntax(ext):
+    for node, what in syntax.newer_syntax(ext.source, ext.index):
         yield OldHit(
             node, f"{what} needs Python 3.12, so the save fails on a 3.11 server; write it the 3.11 way"
         )

@@ -1,0 +1,120 @@
+"""Imports of modules that neither the server nor the header's requirements provide."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from ..analysis import flow
+from ..analysis.calls import at_load, in_use
+from ..python.imports import Import
+from ..python.scopes import text_of
+from ..server import api, frontmatter, packages
+from ..server.versions import Version
+from .base import Extension
+from .entries import written_entry
+from .requirements import Effect, Requirement, meant_requirements
+
+_PROCESS_STARTERS = (
+    *("run", "call", "check_call", "check_output", "Popen", "system", "popen"),
+    *("create_subprocess_exec", "create_subprocess_shell"),
+)
+_INSTALL_COMMAND = re.compile(r"(?:\S* ?(?:-m |uv )?pip3? )?install\b")
+
+
+class MissingImport(NamedTuple):
+    imported: Import
+    module: str  # the outermost module that is not there
+    distribution: str = ""  # that holds it on other releases
+    requirement: str = ""  # that surely brings what is imported
+
+
+def missing_imports(ext: Extension) -> list[MissingImport]:
+    lacking = [imported for imported in ext.imports if _server_lacks(imported, ext.server)]
+    if not lacking or _extends_search_path(ext):
+        return []
+    required = _brought_by_requirements(ext)
+    if required is None:
+        return []
+    unprovided = [imported for imported in lacking if required.isdisjoint(_providers(imported))]
+    unguarded = [imported for imported in unprovided if _is_unguarded(ext, imported)]
+    return [_describe(imported) for imported in unguarded]
+
+
+def _providers(imported: Import) -> list[str]:
+    return packages.providers(imported.path.removesuffix(".*"))
+
+
+def _server_lacks(imported: Import, server: Version) -> bool:
+    package = imported.package
+    if package in ("", api.PACKAGE, "__main__") or packages.is_standard(package):
+        return False
+    providers = _providers(imported)
+    if not providers:
+        return not packages.has_unknown_packages(server)
+    return not any(packages.installed(name, server) for name in providers)
+
+
+def _brought_by_requirements(ext: Extension) -> set[str] | None:
+    """The distributions that the header asks for, with their needs. None if they may be any.
+
+    An entry that the server drops or pip rejects counts as meant, since that fault has its own rule.
+    """
+    items = written_entry(ext.header, frontmatter.REQUIREMENTS).items if ext.header else []
+    pieces = meant_requirements(", ".join(items)) if items else []
+    if pieces is None:
+        return None
+    added = [piece for piece in pieces if piece.effect(ext.server) not in (Effect.NOTHING, Effect.NEEDLESS)]
+    if not all(map(_has_known_needs, added)):
+        return None
+    brought = packages.with_needs(piece.distribution for piece in added)
+    return brought if brought <= packages.table().distributions.keys() else None
+
+
+def _has_known_needs(piece: Requirement) -> bool:
+    known = packages.last_shipped(piece.distribution)
+    return known is not None and piece.admits(known.version) and not piece.has_extras
+
+
+def _extends_search_path(ext: Extension) -> bool:
+    """Whether the file makes modules importable by itself: by running pip, or through `sys`."""
+    index, values = ext.index, ext.old_values
+    for node in (*index.mentions("path"), *index.mentions("modules"), *index.mentions("meta_path")):
+        if values.path(node) in ("sys.path", "sys.modules", "sys.meta_path"):
+            return True
+    return not ext.packages.isdisjoint(("pip", "site")) or _runs_installer(ext)
+
+
+def _runs_installer(ext: Extension) -> bool:
+    callees = [ext.old_values.path(call.func) for call in ext.index.calls(*_PROCESS_STARTERS)]
+    if not any(callee.startswith(("subprocess.", "os.", "asyncio.create_subprocess")) for callee in callees):
+        return False
+    # The command is often built apart from the call.
+    return any(_INSTALL_COMMAND.match(text_of(node) or "") for node in ast.walk(ext.index.tree))
+
+
+def _is_unguarded(ext: Extension, imported: Import) -> bool:
+    index, statement = ext.index, imported.statement
+    scope = index.scope_of(statement)
+    if flow.enclosing_try(index, statement, *flow.IMPORT_ERRORS):
+        return False
+    if scope is index.module:
+        return index.parents[statement] is index.tree
+    others = [other.statement for other in ext.imports if other.package == imported.package]
+    if any(flow.enclosing_try(index, other, *flow.IMPORT_ERRORS) for other in others):
+        return False
+    return scope in at_load(ext) or scope in in_use(ext)
+
+
+def _describe(imported: Import) -> MissingImport:
+    module = packages.outermost_module(imported.path.removesuffix(".*"))
+    providers = _providers(imported)
+    last = packages.last_shipped(providers[0]) if len(providers) == 1 else None
+    if not last:
+        return MissingImport(imported, module)
+    distribution = packages.table().distributions[providers[0]]
+    submodule = ".".join(imported.module.split(".")[:2])
+    if distribution.submodules and submodule != module and submodule not in distribution.submodules.split():
+        return MissingImport(imported, module, distribution.name)
+    # The code was written for the major version that the server had.
+    major, minor = [*last.version.split("."), "0"][:2]
+    return MissingImport(imported, module, distribution.name, f"{distribution.name}~={major}.{minor}")
