@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import copy
 import inspect
+import io
 import json
 import signal
 import sys
@@ -82,7 +83,12 @@ class Users:
 
 
 async def emit(event):
-    await asyncio.sleep(0)  # The real emitter lets other calls run, too.
+    event.get("type")  # The real emitter takes nothing but a dict, and lets other calls run.
+    await asyncio.sleep(0)
+
+
+async def ask(event):
+    await asyncio.Event().wait()  # The user does not answer.
 
 
 def load(text):
@@ -100,7 +106,7 @@ async def call(instance, name, user, said):
             user = user | {"valves": instance.UserValves()}
         body = {"model": "mock", "messages": [{"role": "user", "content": said}]}
         offered = {"body": body, "city": said, "__user__": copy.copy(user), "__event_emitter__": emit}
-        offered |= {"__request__": object(), "__metadata__": {"chat_id": "c"}}
+        offered |= {"__event_call__": ask, "__request__": object(), "__metadata__": {"chat_id": "c"}}
         method = getattr(instance, name)
         result = method(
             **{key: offered[key] for key in inspect.signature(method).parameters if key in offered}
@@ -144,6 +150,7 @@ def visit(text, patience=PATIENCE):
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
+        contextlib.redirect_stdout(io.StringIO()),
         mock.patch.dict(sys.modules, modules),
         warnings.catch_warnings(action="ignore"),
     ):

@@ -102,7 +102,8 @@ def typical_tools(files: list[Path]) -> list[Path]:
     def is_suitable(file: Path) -> bool:
         text = file.read_bytes().decode()
         fixes = [f.fix for f in lint(Source(text)) or () if f.fix and f.safety == SAFE]
-        steps = [step for fix in fixes for holder in (fix, *fix.needs) for step in holder.steps]
+        steps = [step for fix in fixes for step in fix.steps]
+        steps += [step for fix in fixes for part in fix.needs for step in part.steps]
         return "class Tools" in text and not all(isinstance(step, Replace | FileStep) for step in steps)
 
     nearest = sorted(files, key=lambda file: abs(file.read_bytes().count(b"\n") - 800))

@@ -1,6 +1,7 @@
 """Where new code goes, so that it follows the file's own layout."""
 
 import ast
+import typing
 
 from ..extension.base import Extension
 from ..python.scopes import Function, Scope
@@ -71,7 +72,7 @@ def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
             return []
     if owner and owner is not index.module:
         raise Withheld(f"the function imports '{name}' itself, further down")
-    if not bindings and index.reads(name) and _has_foreign_star(ext, module):
+    if not bindings and (module or index.reads(name)) and _may_come_from_star(ext, module, name):
         raise Withheld(f"'{name}' may come from an `import *`")
     if loader.REWRITTEN.match(f"from {module}"):
         raise Withheld(f"the server would rewrite an import from {module}")
@@ -80,5 +81,6 @@ def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
     return [AddImport(module, name)]
 
 
-def _has_foreign_star(ext: Extension, module: str) -> bool:
-    return any(imported.alias.name == "*" and imported.module != module for imported in ext.imports)
+def _may_come_from_star(ext: Extension, module: str, name: str) -> bool:
+    starred = {imported.module for imported in ext.imports if imported.alias.name == "*"} - {module}
+    return bool(starred) if name in typing.__all__ else bool(starred - {"typing"})

@@ -1,13 +1,43 @@
 """Extensions are called before and after they are fixed."""
 
+from pathlib import Path
+
 import pytest
-from generated import BLOCKING, EDITS, ORDINARY, PIECES, REFUSALS, assemble, inlet, refusing_filters, toolkits
+from generated import (
+    BLOCKING,
+    EDITS,
+    ORDINARY,
+    PIECES,
+    REFUSALS,
+    STATUS,
+    TEXT,
+    assemble,
+    inlet,
+    refusing_filters,
+    toolkits,
+)
 from host import HANGS, SECRET, harms, visit, worked
 from hypothesis import Phase, given, settings
 from support import codes, fixed
 
 # Shrinking would sit through each call that hangs many times over.
 seeded = settings(max_examples=60, derandomize=True, database=None, deadline=None, phases=[Phase.generate])
+
+
+def traps(*stems):
+    """The cases of some files in traps/, each of which starts with a line `=== name`."""
+    for stem in stems:
+        _, *cases = (
+            (Path(__file__).parent / "traps" / f"{stem}.txt").read_text(encoding="utf-8").split("\n=== ")
+        )
+        for case in cases:
+            name, _, text = case.partition("\n")
+            yield pytest.param(text.replace("EVENT", STATUS).replace("TEXT", TEXT), id=f"{stem}: {name}")
+
+
+TRAPS = [*traps("async_def", "awaits", "threads", "valves", "names")]
+# To run code that never ran is the very change that some unsafe fixes name.
+NO_CHANGE_NAMED = [trap for trap in TRAPS if not trap.id.endswith("(wakes)")]
 
 
 def assert_safe_fix_does_no_harm(text):
@@ -32,6 +62,16 @@ def assert_unsafe_fix_breaks_no_call(text):
 def test_each_piece_alone(piece):
     assert_safe_fix_does_no_harm(assemble([piece]))
     assert_unsafe_fix_breaks_no_call(assemble([piece]))
+
+
+@pytest.mark.parametrize("text", TRAPS)
+def test_a_trap_survives_the_safe_fix(text):
+    assert_safe_fix_does_no_harm(text)
+
+
+@pytest.mark.parametrize("text", NO_CHANGE_NAMED)
+def test_a_trap_survives_the_unsafe_fix(text):
+    assert_unsafe_fix_breaks_no_call(text)
 
 
 @seeded
@@ -61,7 +101,7 @@ def assert_secret_is_kept_back(text):
     assert_safe_fix_does_no_harm(text)
 
 
-@pytest.mark.parametrize("refusal", REFUSALS)
+@pytest.mark.parametrize("refusal", [*REFUSALS, *traps("filters")])
 def test_each_refusal_alone(refusal):
     assert_secret_is_kept_back(inlet(refusal))
 
