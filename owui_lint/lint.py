@@ -2,7 +2,7 @@
 
 import ast
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -22,7 +22,9 @@ TOO_LARGE = (
     f"the file is over the limit of {MAX_CHARACTERS // 1_000_000} million characters, and was not checked"
 )
 SYNTAX_ERROR = "OWU001"
+UNUSED_NOQA = "OWU910"
 
+_CODES_BY_NAME = {rule.name: code for code, rule in RULES.items()}
 _NAMED_NODES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.arg)
 
 
@@ -42,6 +44,12 @@ class Finding(NamedTuple):
     remedy: str
     outcome: Outcome
     fix: Fix | None = None
+    kind: str = ""  # of the extension
+    repeats: tuple["Finding", ...] = ()  # the later places of a mistake that is reported once
+
+    @property
+    def places(self) -> tuple["Finding", ...]:
+        return self, *self.repeats
 
     @property
     def message(self) -> str:
@@ -54,6 +62,20 @@ class Finding(NamedTuple):
     @property
     def safety(self) -> Safety | None:
         return self.fix.safety if self.fix else None
+
+
+def narrowed(findings: list[Finding], is_wanted: Callable[[Finding], bool]) -> list[Finding]:
+    """Only the wanted places. A finding that has several moves to the first that is left."""
+    groups = [list(filter(is_wanted, finding.places)) for finding in findings]
+    return _in_order([_merged(places) for places in groups if places])
+
+
+def _merged(places: list[Finding]) -> Finding:
+    return places[0]._replace(repeats=tuple(places[1:])) if places[0].repeats or places[1:] else places[0]
+
+
+def _in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.line, finding.column, finding.code, finding.message))
 
 
 def printable(text: str) -> str:
@@ -74,6 +96,14 @@ def parse_source(source: Source) -> ast.Module:
         raise SyntaxError(str(error)) from None
 
 
+def tree_of(source: Source) -> ast.Module | None:
+    """For a caller that needs the tree beside the findings. None if the text does not parse."""
+    try:
+        return parse_source(source)
+    except SyntaxError:
+        return None
+
+
 @contextmanager
 def analysed(source: Source, tree: ast.Module, server: Version) -> Iterator[list[Extension]]:
     """The analysis frees all that it builds, so the garbage collector has nothing to find meanwhile."""
@@ -89,6 +119,11 @@ def analysed(source: Source, tree: ast.Module, server: Version) -> Iterator[list
     finally:
         if was_collecting:
             gc.enable()
+
+
+def code_for(word: str) -> str:
+    """The code of the rule with this name. Any other word stays as it is."""
+    return _CODES_BY_NAME.get(word, word)
 
 
 def is_default(code: str) -> bool:
@@ -124,26 +159,59 @@ def lint(
             extension.kind != PIPELINE or any(PIPELINE in rule.kinds for rule in rules)
             for extension in extensions
         )
-        found = {
-            finding[:7]: finding
-            for extension in extensions
-            for rule in rules
-            if extension.kind in rule.kinds
-            for finding in _findings_of(rule, extension)
-        }
-    return sorted(found.values(), key=lambda f: (f.line, f.column, f.code, f.message)) if is_ours else None
+        found = _run(rules, extensions)
+        if any(finding.code == UNUSED_NOQA for finding in found):
+            found = _without_used_comments(found, rules, extensions)
+    return found if is_ours else None
 
 
-def _findings_of(rule: Rule, extension: Extension) -> Iterator[Finding]:
-    found = [(_finding(extension.source, rule.code, hit), hit.once_for) for hit in rule.check(extension)]
-    reported = set()
-    for finding, key in sorted(found, key=lambda pair: (pair[0].line, pair[0].column)):
-        if key is None or key not in reported:
-            reported.add(key)
-            yield finding
+def _run(rules: list[Rule], extensions: list[Extension]) -> list[Finding]:
+    """A file can be two extensions, and what a rule finds in both is reported once."""
+    found = {
+        finding[:7]: finding
+        for extension in extensions
+        for rule in rules
+        if extension.kind in rule.kinds
+        for finding in _findings_of(rule, extension)
+    }
+    return _in_order(found.values())
 
 
-def _finding(source: Source, code: str, hit: Hit) -> Finding:
+def _findings_of(rule: Rule, extension: Extension) -> list[Finding]:
+    found = [
+        (_finding(extension.source, rule.code, hit, extension.kind), hit) for hit in rule.check(extension)
+    ]
+    groups: dict[Hashable, dict[Hashable, Finding]] = {}
+    for finding, hit in sorted(found, key=lambda pair: (pair[0].line, pair[0].column)):
+        places = groups.setdefault(id(hit) if hit.once_for is None else (hit.once_for,), {})
+        places.setdefault(finding[:4], finding)
+    return [_merged(list(places.values())) for places in groups.values()]
+
+
+def _without_used_comments(
+    found: list[Finding], rules: list[Rule], extensions: list[Extension]
+) -> list[Finding]:
+    """The rule for unused `# noqa` comments marks them all. This keeps those that cover no finding."""
+    from .extension.directives import mentions
+
+    source = extensions[0].source
+    comments = mentions(source)
+    prefixes = tuple({code_for(comment.word) for comment in comments})
+    not_run = [rule for rule in RULES.values() if rule.code.startswith(prefixes) and rule not in rules]
+    codes_by_line: dict[int, set[str]] = {}
+    for finding in found + _run(not_run, extensions):
+        for place in finding.places:
+            codes_by_line.setdefault(place.line, set()).add(place.code)
+    used = {
+        source.position(comment.span.start)
+        for comment in comments
+        for line in comment.lines
+        if any(code.startswith(code_for(comment.word)) for code in codes_by_line.get(line, ()))
+    }
+    return [f for f in found if f.code != UNUSED_NOQA or (f.line, f.column - 1) not in used]
+
+
+def _finding(source: Source, code: str, hit: Hit, kind: str = "") -> Finding:
     where = hit.where
     if not isinstance(where, Span):
         where = source.name_span(where) if isinstance(where, _NAMED_NODES) else source.span(where)
@@ -161,4 +229,5 @@ def _finding(source: Source, code: str, hit: Hit) -> Finding:
         printable(hit.remedy),
         hit.outcome,
         hit.fix,
+        kind,
     )

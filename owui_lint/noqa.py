@@ -1,38 +1,59 @@
-"""`# noqa` comments, read by flake8's own code."""
+"""`# noqa` comments: all that flake8's own code suppresses, and what rule names and brackets add to that."""
 
 import argparse
-import tokenize
 from typing import Any
 
 from flake8 import defaults
 from flake8.violation import Violation
 
-from .lint import Finding
+from .extension.directives import mentions, words_of
+from .lint import UNUSED_NOQA, Finding, code_for
 from .python.source import Source
+
+# These rules report what pyflakes calls an undefined name, so a comment for its code covers them too.
+UNDEFINED_NAME_CODES = ("OWU012", "OWU421", "OWU422")
+PYFLAKES_CODES = ("F821", "F823")
+
+
+def _prefixes(word: str) -> tuple[str, ...]:
+    return UNDEFINED_NAME_CODES if word in PYFLAKES_CODES else (code_for(word),)
 
 
 def without_suppressed(source: Source, findings: list[Finding]) -> list[Finding]:
-    if not findings or not (
-        defaults.NOQA_INLINE_REGEXP.search(source.text) or "flake8" in source.text.lower()
-    ):
-        return findings
     comments = [line for line in source.lines if "noqa" in line.lower()]
     if any(map(defaults.NOQA_FILE.match, comments)):
         return []
-    # Finding a line's comment takes the tokenizer, which is slow. Most comments are for other tools.
-    if not any(
-        _suppresses(line, code) for code in {finding.code for finding in findings} for line in comments
-    ):
-        return findings
-    processor = _processor(source)
-    return [
-        f
-        for f in findings
-        if not _suppresses(processor.noqa_line_for(f.line) or source.lines[f.line - 1], f.code)
-    ]
+    # Both steps take the tokenizer, which is slow. Most comments are for other tools.
+    prefixes = tuple(
+        {prefix for line in comments for word in words_of(line) for prefix in _prefixes(word[0])}
+    )
+    if any(finding.code.startswith(prefixes) for finding in findings):
+        findings = _without_mentioned(source, findings)
+    if any(_suppresses(line, code) for code in {finding.code for finding in findings} for line in comments):
+        processor = _processor(source)
+        findings = [
+            finding
+            for finding in findings
+            if not _suppresses(
+                processor.noqa_line_for(finding.line) or source.lines[finding.line - 1], finding.code
+            )
+        ]
+    return findings
+
+
+def _without_mentioned(source: Source, findings: list[Finding]) -> list[Finding]:
+    prefixes: dict[int, tuple[str, ...]] = {}
+    for mention in mentions(source):
+        for line in mention.lines:
+            prefixes[line] = (*prefixes.get(line, ()), *_prefixes(mention.word))
+    return [finding for finding in findings if not finding.code.startswith(prefixes.get(finding.line, ()))]
 
 
 def _suppresses(text: str, code: str) -> bool:
+    """flake8 takes a list that starts with a name for a bare `# noqa`, which would hide every code."""
+    words = words_of(text)
+    if words and (code == UNUSED_NOQA or code_for(words[0][0]) != words[0][0]):
+        return False
     return Violation(code, "", 1, 1, "", text).is_inline_ignored(disable_noqa=False)
 
 
@@ -43,26 +64,3 @@ def _processor(source: Source) -> Any:
     return FileProcessor(
         "", argparse.Namespace(**dict.fromkeys(unused)), [f"{line}\n" for line in source.lines]
     )
-
-
-def noqa_place(source: Source, line: int) -> tuple[int, bool] | None:
-    """The offset at which to suppress a line's finding, and whether a list of codes ends there.
-
-    A string or a backslash joins several lines, and then the comment belongs on the last.
-    """
-    processor = _processor(source)
-    joined = processor.noqa_line_for(line)
-    if joined is None:
-        return None
-    ends = [token for token in processor.file_tokens if token.type in (tokenize.NL, tokenize.NEWLINE)]
-    last = next(token.start[0] for token in ends if token.start[0] >= line)
-    end = source.line_span(last).end
-    existing = defaults.NOQA_INLINE_REGEXP.search(joined)
-    if not existing:
-        return end, False
-    # flake8 reads only the first such comment. One inside a string cannot be added to.
-    comments = [t for t in processor.file_tokens if t.type == tokenize.COMMENT and t.start[0] == last]
-    start = end + 1 - len(joined)
-    if not existing["codes"] or not comments or start + existing.start() < end - len(comments[0].string):
-        return None
-    return start + existing.start("codes") + len(existing["codes"].rstrip(", \t\n")), True

@@ -1,11 +1,13 @@
 """The one adapter to flake8's settings and selection, so that every interface agrees with it."""
 
 import argparse
+import ast
 import configparser
 import contextlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flake8 import LOG, exceptions, utils
 from flake8.main import options as flake8_options
@@ -13,19 +15,33 @@ from flake8.options import aggregator, config, manager
 from flake8.style_guide import Decision, StyleGuideManager
 
 from . import __version__
-from .lint import Finding, is_default, lint
-from .noqa import without_suppressed
-from .options import PREFIX, add_version_option, opted_in, target, version_notice
+from .lint import Finding, is_default, lint, narrowed, tree_of
+from .noqa import PYFLAKES_CODES, UNDEFINED_NAME_CODES, without_suppressed
+from .options import (
+    CODE_LISTS,
+    OWN_SETTINGS,
+    PREFIX,
+    BadSettings,
+    add_own_options,
+    opted_in,
+    resolve_names,
+    target,
+    version_notice,
+)
 from .python.source import Source
 from .rules import RULES
+from .rules.base import nearest
+
+if TYPE_CHECKING:
+    from .baseline.store import Baseline
 
 FILES = ("setup.cfg", "tox.ini", ".flake8")
 
 # flake8's options that the commands share, with help in this tool's terms.
 _SHARED = {
-    "--select": "report only the codes that start with one of these",
+    "--select": "report only these rules: codes, their prefixes, or names",
     "--extend-select": "report these too; the way to switch on OWU9xx rules",
-    "--ignore": "do not report the codes that start with one of these",
+    "--ignore": "do not report these rules: codes, their prefixes, or names",
     "--extend-ignore": "add to the codes that the settings ignore",
     "--per-file-ignores": "codes to ignore by file pattern, as in 'old/*.py:OWU401'",
     "--exclude": "file and folder patterns to skip inside folders",
@@ -35,10 +51,6 @@ _SHARED = {
     "--stdin-display-name": "the path under which standard input is reported",
     "--jobs": "how many processes to use on a long run (default: auto)",
 }
-
-
-class BadSettings(Exception):
-    pass
 
 
 class _SharedOptions:
@@ -71,12 +83,13 @@ def parse_arguments(
     configure(options.parser)
     shared: Any = _SharedOptions(options)
     flake8_options.register_default_options(shared)
-    add_version_option(options)
+    add_own_options(options)
     options.extend_default_select([PREFIX])
     try:
         chosen, _ = files.parse_known_args(argv)
         stored, folder = config.load_config(chosen.config, chosen.append_config, isolated=chosen.isolated)
         arguments = aggregator.aggregate_options(options, stored, folder, argv)
+        resolve_names(arguments)
         per_file = utils.parse_files_to_codes_mapping(arguments.per_file_ignores)
     except (
         exceptions.Flake8Exception,
@@ -88,8 +101,8 @@ def parse_arguments(
         raise BadSettings(" ".join(str(error).split())) from None
     for name in stored.options("flake8") if stored.has_section("flake8") else ():
         if name.startswith("owui") and name not in options.config_options_dict:
-            raise BadSettings(f"unknown setting '{name}'; the only one of its kind is 'owui-version'")
-    lists = (arguments.select, arguments.extend_select, arguments.ignore, arguments.extend_ignore)
+            raise BadSettings(f"unknown setting '{name}'; those of its kind are {', '.join(OWN_SETTINGS)}")
+    lists = [getattr(arguments, setting) for setting in CODE_LISTS]
     _check_codes([code for codes in (*lists, *(codes for _, codes in per_file)) for code in codes or ()])
     return arguments
 
@@ -97,11 +110,19 @@ def parse_arguments(
 def _check_codes(codes: list[str]) -> None:
     """Other plugins' codes are not ours to judge, but a near miss of our own prefix is a typing mistake."""
     for code in codes:
-        is_meant = code.upper().startswith((PREFIX, "OUW", "0WU")) or code in {
-            rule.name for rule in RULES.values()
-        }
-        if is_meant and not any(known.startswith(code) for known in RULES):
-            raise BadSettings(f"no rule has the code '{code}'; see 'owui-check --list-rules'")
+        if code.upper().startswith((PREFIX, "OUW", "0WU")):
+            if not any(known.startswith(code) for known in RULES):
+                raise BadSettings(f"no rule has the code '{code}'; see 'owui-check --list-rules'")
+        elif "-" in code or "_" in code:  # No plugin's code has one.
+            meant = nearest(code, [rule.name for rule in RULES.values()])
+            hint = f"did you mean '{meant}'?" if meant else "see 'owui-check --list-rules'"
+            raise BadSettings(f"no rule has the name '{code}'; {hint}")
+
+
+class Review(NamedTuple):
+    findings: list[Finding]
+    hidden: int = 0  # how many more there are without the baseline
+    stale: int = 0  # how many of the extension's entries there match nothing
 
 
 class Settings:
@@ -135,16 +156,71 @@ class Settings:
     def is_python(self, path: str) -> bool:
         return utils.fnmatch(path, self.options.filename)
 
-    def findings(self, path: str, source: Source) -> list[Finding] | None:
-        """What flake8 would report. None if the file is not an extension."""
+    def is_selected(self, path: str, code: str) -> bool:
+        if not (is_default(code) or self.is_opted_in(code)):
+            return False
+        return self._guides.style_guide_for(path).should_report_error(code) is Decision.Selected
+
+    def baseline(self) -> "Baseline | None":
+        if not self.options.owui_baseline:
+            return None
+        from .baseline import store
+
+        return store.load(self.options.owui_baseline)
+
+    def unsuppressed(
+        self, path: str, source: Source, tree: ast.Module | None = None, with_fixes: bool = True
+    ) -> list[Finding] | None:
+        """The selected rules' findings that have no `# noqa`. None if the file is not an extension."""
+        found = lint(source, self.server, partial(self.is_selected, path), tree, with_fixes)
+        return found and self._without_noqa(source, found)
+
+    def _without_noqa(self, source: Source, findings: list[Finding]) -> list[Finding]:
+        return findings if self.options.disable_noqa else without_suppressed(source, findings)
+
+    def review(
+        self,
+        path: str,
+        source: Source,
+        export_id: str | None = None,
+        tree: ast.Module | None = None,
+        with_fixes: bool = True,
+    ) -> Review | None:
+        """What every interface reports: the unsuppressed findings that the baseline does not hold."""
+        baseline = self.baseline()
+        entries = baseline.entries(baseline.name_of(path, export_id)) if baseline else []
+        if entries:
+            tree = tree or tree_of(source)
+        found = self.unsuppressed(path, source, tree, with_fixes)
+        if found is None:
+            return None
+        if not entries:
+            return Review(found)
+        from .baseline.matching import compare
+
+        new, unmatched = compare(source, tree, found, entries)
+        # A finding may have moved to a later place that has a comment of its own.
+        new = new and self._without_noqa(source, new)
+        # A rule that did not run says nothing about its entries.
+        stale = [e for e in unmatched if tree and (e.code not in RULES or self.is_selected(path, e.code))]
+        return Review(new, len(found) - len(new), len(stale))
+
+    def without_pyflakes_twins(self, path: str, tree: ast.Module, findings: list[Finding]) -> list[Finding]:
+        """Under flake8, an undefined name is left to pyflakes wherever that will report it."""
+        if not any(finding.code in UNDEFINED_NAME_CODES for finding in findings):
+            return findings
+        from flake8.plugins.pyflakes import FlakesChecker
+
         guide = self._guides.style_guide_for(path)
+        codes = tuple(code for code in PYFLAKES_CODES if guide.should_report_error(code) is Decision.Selected)
+        lines = {line for line, _, text, _ in FlakesChecker(tree, path).run() if text.startswith(codes)}
+        return narrowed(
+            findings, lambda place: place.code not in UNDEFINED_NAME_CODES or place.line not in lines
+        )
 
-        def is_selected(code: str) -> bool:
-            is_allowed = is_default(code) or self.is_opted_in(code)
-            return is_allowed and guide.should_report_error(code) is Decision.Selected
-
-        found = lint(source, self.server, is_selected)
-        return found if not found or self.options.disable_noqa else without_suppressed(source, found)
+    def findings(self, path: str, source: Source, export_id: str | None = None) -> list[Finding] | None:
+        review = self.review(path, source, export_id)
+        return review and review.findings
 
 
 def settings_in(folder: Path, argv: Sequence[str]) -> Settings:

@@ -3,7 +3,11 @@
 import re
 
 import pytest
+from flake8.main.application import Application
+from projects import reported, write
 from support import code, run, sample, tool
+
+from owui_lint.rules import RULES
 
 NOISY = code('''
     # a comment
@@ -58,6 +62,10 @@ ALL = "101 401 501 301 402"
         ("extend-ignore = OWU1", "--isolated", ALL),
         ("extend-ignore = OWU1", "--extend-ignore=OWU4", "101 501 301"),
         ("per-file-ignores = my?tools/*.py:OWU4 other.py:OWU1", "", "101 501 301"),
+        ("", "--select=sync-tool,OWU1", "101 401"),
+        ("", "--extend-select=incomplete-header --extend-ignore=sync-tool", "101 901 501 301 402"),
+        ("ignore = sync-tool,\n  blocking-call", "", "101 501 301"),
+        ("per-file-ignores = a.py:sync-tool,OWU1 blocking-call other.py:OWU5", "", "501 301"),
         ("exclude = my*", "", ""),
     ],
 )
@@ -74,6 +82,7 @@ def test_selection(tmp_path, settings, flags, expected):
         ({"header": "  # noqa: OWU101", "docstring": "  # NOQA:OWU3"}, "", "401 501 402"),
         ({"signature": "  # noqa"}, "", "101 301 402"),
         ({"signature": "  # noqa: E501,OWU501", "call": "  # noqa: E501"}, "", "101 401 301 402"),
+        ({"signature": "  # noqa: E501, sync-tool", "call": "  # noqa: blocking-call"}, "", "101 501 301"),
         ({"call": "\n# flake8: noqa"}, "", ""),
         ({"signature": "  # noqa"}, "--disable-noqa", ALL),
     ],
@@ -81,6 +90,39 @@ def test_selection(tmp_path, settings, flags, expected):
 def test_suppression(tmp_path, comments, flags, expected):
     (tmp_path / "a.py").write_text(noisy(**comments), encoding="utf-8")
     assert agreed(tmp_path, *flags.split()) == expected
+
+
+def test_only_flake8_takes_a_leading_name_for_a_bare_noqa(tmp_path):
+    write(tmp_path, {"a.py": noisy(signature="  # noqa: sync-tool")})
+    assert "OWU501" not in run("flake8", cwd=tmp_path).stdout
+    assert [code for code, _ in reported(tmp_path)] == ["OWU101", "OWU501", "OWU301", "OWU402"]
+
+
+def test_an_undefined_name_is_reported_once(tmp_path):
+    def codes(*flags):
+        return re.findall(r"F821|OWU\d+", run("flake8", *flags, cwd=tmp_path).stdout)
+
+    write(tmp_path, {"a.py": tool('return ""', top="LIMIT = missing")})
+    assert codes() == ["F821"]
+    assert (
+        codes("--select=OWU")
+        == codes("--per-file-ignores=a.py:F")
+        == codes("--builtins=missing")
+        == ["OWU012"]
+    )
+    write(tmp_path, {"a.py": tool('return ""', top="LIMIT = missing  # noqa: F821")})
+    assert codes() == reported(tmp_path) == []
+
+
+def test_flake8_runs_no_deselected_rule(tmp_path, monkeypatch):
+    ran = []
+    monkeypatch.setitem(
+        RULES, "OWU401", RULES["OWU401"]._replace(check=lambda ext: ran.append(ext.kind) or [])
+    )
+    write(tmp_path, {"a.py": noisy(), "b.py": noisy()})
+    monkeypatch.chdir(tmp_path)
+    Application().run(["--jobs=1", "--per-file-ignores=a.py:OWU4", "--output-file=report.txt"])
+    assert ran == ["Tools"]
 
 
 def test_a_suppressed_finding_is_not_fixed(tmp_path):

@@ -8,15 +8,10 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from projects import owui_check, write
 from support import BIN, run, sample, tool
 
 SYNC = tool('return ""', keyword="def")
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
 
 
 def paths(done):
@@ -99,6 +94,9 @@ def test_a_syntax_error_is_a_finding_only_in_an_extension(tmp_path):
         ("--config=none.cfg", "", 2, "does not exist"),
         ("--explain=sync-tol", "", 2, "did you mean 'sync-tool'"),
         ("--surface --format=sarif", "", 2, "--surface takes only"),
+        ("--ignore=sync-tol", "", 2, "no rule has the name 'sync-tol'; did you mean 'sync-tool'"),
+        ("--fix", "", 2, "run 'owui-fix' on the same paths"),
+        ("--statistics --format=sarif", "", 2, "--statistics takes only"),
         ("", "select = E,W", 0, "select no OWU rule"),
         ("--exclude=a.py", "", 0, "no Open WebUI extension found in 1 file"),
     ],
@@ -126,6 +124,34 @@ def test_surface(tmp_path):
     assert (found["frontmatter"]["title"], found["unknown"]) == ("Train Times", [])
     assert found["tools"][0]["parameters"]["required"] == ["station"]
     assert "next_train(station: string, line?: string)" in run("owui-check", "--surface", cwd=tmp_path).stdout
+
+
+def test_the_surface_starts_no_line_with_a_workflow_command(tmp_path):
+    docstring = "::error::one\n::add-mask::two ##[group]\n:param a: A.\n::stop-commands::three"
+    write(tmp_path, {"::warning::a.py": tool('return ""', ", a: str").replace("Run.", docstring)})
+    shown = owui_check(tmp_path, "--surface", "::warning::a.py").stdout
+    assert "error::one" in shown and "##[" not in shown
+    assert not any(line.strip().startswith("::") for line in shown.splitlines())
+
+
+def test_statistics(tmp_path):
+    blocking = tool("return str(time.sleep(1))", top="import time")
+    write(tmp_path, {"a.py": blocking, "b.py": SYNC, "c.py": SYNC})
+    done = owui_check(tmp_path, "--statistics")
+    assert done.returncode == 1
+    assert done.stdout.splitlines()[:-1] == [
+        "    2  OWU401  sync-tool      convention  2 fixable",
+        "    1  OWU402  blocking-call  warning     1 fixable with --unsafe-fixes",
+    ]
+    first, _ = json.loads(owui_check(tmp_path, "--statistics", "--format=json").stdout)
+    assert first == {
+        "code": "OWU401",
+        "name": "sync-tool",
+        "severity": "convention",
+        "count": 2,
+        "safe": 2,
+        "unsafe": 0,
+    }
 
 
 HOSTILE = tool(
@@ -168,6 +194,13 @@ def test_sarif_results_point_at_their_rule_and_file(tmp_path):
     }
 
 
+def test_sarif_has_help_and_no_placeholders(tmp_path):
+    write(tmp_path, {"a.py": HOSTILE.replace("100%", "{0}")})
+    (found,) = json.loads(owui_check(tmp_path, "--format=sarif").stdout)["runs"]
+    assert "'{{0}}" in found["results"][0]["message"]["text"]
+    assert '{{"type"' in found["tool"]["driver"]["rules"][0]["help"]["text"]
+
+
 @pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="set SARIF_SCHEMA to the 2.1.0 schema's path")
 def test_sarif_fits_its_schema(tmp_path):
     schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text(encoding="utf-8"))
@@ -191,7 +224,9 @@ def test_colour_on_a_terminal(tmp_path, no_color, has_colour):
     assert "\x1b" not in run("owui-check", cwd=tmp_path).stdout
 
 
-def test_linting_imports_neither_libcst_nor_pydantic(tmp_path):
+def test_a_plain_check_imports_only_what_it_needs(tmp_path):
     write(tmp_path, {"a.py": sample("messy_tool")})
     imported = run("owui-check", cwd=tmp_path, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "owui_lint.rules" in imported and "libcst" not in imported and "pydantic" not in imported
+    modules = {line.rpartition("|")[2].strip() for line in imported.splitlines()}
+    assert "owui_lint.lint" in modules
+    assert not modules & {"libcst", "pydantic", "owui_lint.baseline", "owui_lint.commands.upgrade"}

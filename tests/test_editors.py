@@ -13,6 +13,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from lsprotocol import types
+from projects import owui_check, write
 from pygls.lsp.client import LanguageClient
 from pylsp_jsonrpc.endpoint import Endpoint
 from pylsp_jsonrpc.streams import JsonRpcStreamReader, JsonRpcStreamWriter
@@ -150,6 +151,26 @@ async def test_a_changed_settings_file_takes_effect(editor, folder):
     assert await after("per-file-ignores = ./a*.py:OWU401") == []
     assert await after("select = OWU499") == [] and "OWU499" in editor.messages[-1]
     assert await after("extend-select = OWU901") == ["OWU901", "OWU401"]
+
+
+@in_editor
+async def test_the_baseline_is_followed_as_it_changes(editor, folder):
+    write(folder, {"a é.py": SYNC, ".flake8": "[flake8]\nowui-baseline = known.json\n"})
+    assert await editor.type(SYNC) == await editor.type(SYNC) == []
+    (message,) = editor.messages
+    assert "cannot read the baseline" in message
+    owui_check(folder, "--write-baseline=known.json")
+    found = await editor.type(SYNC.replace("(self)", "(self, __user__)"))
+    assert [finding.code for finding in found] == ["OWU501"]
+
+
+@in_editor
+async def test_a_release_is_read_from_its_folder(editor, folder):
+    write(
+        folder, {".flake8": "[flake8]\nowui-source = open_webui\n", "open_webui/models/users.py": "Other = 1"}
+    )
+    found = await editor.type(tool('return ""', top="from open_webui.models.users import Users"))
+    assert [finding.code for finding in found] == ["OWU801"]
 
 
 def test_a_suppression_is_never_read_by_the_server_or_the_model():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from projects import owui_fix, write
 from support import fixed, run, sample, tool
 
 from owui_lint.commands.files import replace_bytes
@@ -51,6 +52,24 @@ def test_summary(tmp_path):
 def test_standard_input_always_comes_back(tmp_path, text, status):
     done = run("owui-fix", "-", cwd=tmp_path, stdin=text.encode())
     assert (done.stdout, done.returncode) == (text, status)
+
+
+def test_many_withheld_fixes_are_counted_by_reason(tmp_path):
+    write(
+        tmp_path,
+        {f"{number}.py": tool("return str(time.sleep(1))", top="import time") for number in range(30)},
+    )
+    heading, counted, total = owui_fix(tmp_path).stderr.splitlines()
+    assert heading.startswith("Withheld, by reason") and "30 withheld" in total
+    assert counted.startswith("   30  OWU402 needs --unsafe-fixes: ")
+
+
+@pytest.mark.parametrize("text", [SYNC + "def broken(:\n", "def broken(:\n"])
+@pytest.mark.parametrize("settings", ["extend-ignore = OWU001", "per-file-ignores = a.py:syntax-error"])
+def test_a_syntax_error_that_the_settings_ignore(tmp_path, text, settings):
+    write(tmp_path, {"a.py": text, ".flake8": f"[flake8]\n{settings}\n"})
+    assert owui_fix(tmp_path, "a.py").returncode == 0
+    assert owui_fix(tmp_path, "a.py", "--isolated").returncode == 2
 
 
 def test_mode_and_links_survive(file):
@@ -147,7 +166,9 @@ def test_exports(tmp_path, ensure_ascii):
     ("text", "cause"),
     [
         ("{", "not valid JSON"),
-        ("{}", "not an array"),
+        ("1", "neither an array nor an object"),
+        ("{}", "entry 1 has no text 'id'"),
+        ('{"detail": "Not authenticated"}', "an error from the server: Not authenticated"),
         ("[1]", "entry 1 has no text 'id'"),
         ('[{"id": "a"}]', "no text 'content'"),
     ],

@@ -1,28 +1,43 @@
 """`owui-check`: the rules without flake8's own checks, and the model's view of a tool."""
 
 import argparse
-import sys
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import manual
-from ..lint import Unreadable
-from ..preview import read_surface
-from ..python.source import Source
+from ..lint import printable
+from ..options import BadSettings
 from ..rules import RULES
 from ..rules.base import SEVERITIES, nearest
-from ..settings import BadSettings, Settings
-from ..surface.specs import Surface
+from ..server import versions
+from ..settings import Settings
 from . import terminal
-from .discovery import Target, find_targets
-from .documents import Document, read_documents
-from .files import decode, read_bytes
+from .consequences import as_stored, failed_save
+from .documents import Document
+from .examination import Examination, examine_all
 from .formats import FORMATS, as_json
 from .reports import Report, reports_for
-from .runs import CLEAN, FINDINGS, TROUBLE, count, display_path, for_each, run_command, say
+from .runs import CLEAN, FINDINGS, TROUBLE, announce, run_command
+from .streams import say, show, write
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from ..surface.specs import Surface
+
+
+class Checked(NamedTuple):
+    """What is reported about one extension."""
+
+    reports: list[Report]
+    hidden: int = 0  # by the baseline
+    stale: int = 0
+    upgrade: str = ""  # its line in the overview
+
+
+class _FixerFlag(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        flag = self.option_strings[0]
+        command = "owui-fix" if flag == "--fix" else f"owui-fix {flag}"
+        raise BadSettings(f"owui-check changes no file; run '{command}' on the same paths")
 
 
 def _configure(parser: argparse.ArgumentParser) -> None:
@@ -42,8 +57,18 @@ def _configure(parser: argparse.ArgumentParser) -> None:
     mode.add_argument(
         "--surface", action="store_true", help="show what the model is sent, instead of findings"
     )
+    mode.add_argument(
+        "--statistics", action="store_true", help="count the findings by rule, instead of listing them"
+    )
+    mode.add_argument(
+        "--write-baseline",
+        metavar="FILE",
+        help="record today's findings, for the setting owui-baseline to hide",
+    )
     mode.add_argument("--explain", metavar="CODE", help="explain a rule, by its code or name")
     mode.add_argument("--list-rules", action="store_true", help="list all rules")
+    for flag in ("--fix", "--unsafe-fixes", "--diff"):
+        parser.add_argument(flag, action=_FixerFlag, nargs=0, help=argparse.SUPPRESS)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,12 +80,32 @@ def _run(settings: Settings) -> int:
     if options.explain is not None:
         return _explain(options.explain)
     if options.list_rules:
-        for rule in RULES.values():
-            print(f"{rule.code}  {rule.name:<28}{manual.traits(rule):<22}{rule.summary}")
+        width = max(len(rule.name) for rule in RULES.values())
+        show(
+            f"{rule.code}  {rule.name:<{width}}  {manual.traits(rule):<22}{rule.summary}"
+            for rule in RULES.values()
+        )
         return CLEAN
-    for notice in settings.notices():
-        say(f"owui-check: {notice}")
-    return _show_surface(settings) if options.surface else _show_findings(settings)
+    _refuse_clashes(options)
+    announce("owui-check", settings)
+    if options.surface:
+        return _show_surface(settings)
+    if options.write_baseline is not None:
+        from .adoption import write_baseline
+
+        return write_baseline(settings)
+    return _show_findings(settings)
+
+
+def _refuse_clashes(options: argparse.Namespace) -> None:
+    if options.surface and options.format not in ("full", "json"):
+        raise BadSettings("--surface takes only --format full or json")
+    if options.statistics and options.format not in ("full", "concise", "json"):
+        raise BadSettings("--statistics takes only --format full, concise or json")
+    if options.upgrade_from and (options.surface or options.write_baseline is not None):
+        raise BadSettings("--upgrade-from goes with neither --surface nor --write-baseline")
+    if options.write_baseline in ("", "-"):
+        raise BadSettings("--write-baseline needs the name of a file")
 
 
 def _explain(wanted: str) -> int:
@@ -69,86 +114,106 @@ def _explain(wanted: str) -> int:
         meant = nearest(wanted, [rule.name for rule in RULES.values()])
         hint = f"did you mean '{meant}'?" if meant else "see 'owui-check --list-rules'"
         raise BadSettings(f"no rule has the code or name '{wanted}'; {hint}")
-    print(manual.explain(by_name[wanted.lower()]))
+    write(f"{manual.explain(by_name[wanted.lower()])}\n")
     return CLEAN
 
 
-def _each_document(
-    examine: Callable[[Settings, Document], T | None], settings: Settings, target: Target
-) -> tuple[dict[str, T], list[str]]:
-    """What `examine` makes of each extension in a file, and the entries of an export that it cannot read."""
-    found, errors = {}, []
-    for document in read_documents(display_path(settings, target), decode(read_bytes(target.path))):
-        try:
-            if (value := examine(settings, document)) is not None:
-                found[document.name] = value
-        except Unreadable as error:
-            errors.append(f"{document.name}: error: {error}")
-    return found, errors
+def _check(settings: Settings, document: Document) -> Checked | None:
+    options = settings.options
+    source = document.source()
+    review = settings.review(document.path, source, document.id)
+    if review is None:
+        # A server has stored it, so silence would pass for a clean bill.
+        is_missed = options.upgrade_from and document.id is not None
+        return Checked([], upgrade="not checked: it does not look like an extension") if is_missed else None
+    findings, overview = review.findings, ""
+    if options.upgrade_from:
+        from .upgrade import Upgrade
 
-
-def _examine_all(
-    examine: Callable[[Settings, Document], T | None], settings: Settings
-) -> tuple[dict[str, T], bool]:
-    targets = find_targets(settings)
-    results = for_each(partial(_each_document, examine), settings, targets)
-    values = [result.value for result in results if result.value]
-    found = {name: value for by_name, _ in values for name, value in by_name.items()}
-    errors = [error for _, errors in values for error in errors]
-    for error in errors:
-        say(error)
-    has_failed = bool(errors) or any(result.error for result in results)
-    if not found and not has_failed:
-        say(f"owui-check: no Open WebUI extension found in {count(len(targets), 'file')}")
-    return found, has_failed
-
-
-def _reports(settings: Settings, document: Document) -> list[Report] | None:
-    source = Source(document.text)
-    findings = settings.findings(document.path, source)
-    return None if findings is None else reports_for(document, source, findings)
+        upgrade = Upgrade(settings, document, findings)
+        findings = upgrade.changes
+        if options.format == "full":
+            verdict = upgrade.verdict().value + ("" if document.is_active else " (inactive)")
+            overview = "; ".join([verdict, *upgrade.remarks()])
+    if options.upgrade_from or document.id is not None:
+        findings = as_stored(document, findings, failed_save(review.findings))
+    return Checked(reports_for(document, source, findings), review.hidden, review.stale, overview)
 
 
 def _show_findings(settings: Settings) -> int:
     options = settings.options
-    found, has_failed = _examine_all(_reports, settings)
-    reports = [report for reports in found.values() for report in reports]
-    if options.format != "full":
-        sys.stdout.write(FORMATS[options.format](reports))
-    elif found:
-        print(
-            "\n".join(
-                [
-                    *(line for report in reports for line in terminal.full(report)),
-                    terminal.summary(reports, len(found)),
-                ]
-            )
-        )
+    settings.baseline()  # A bad one is reported once, before any file is read.
+    run = examine_all(_check, settings)
+    reports = [report for checked in run.found.values() for report in checked.reports]
+    about_baseline = _baseline_summary(settings, run)
+    if options.format == "full":
+        show([*_for_people(settings, run, reports), *about_baseline])
+    else:
+        write(_for_programs(options, reports))
+        for line in about_baseline:
+            say(line)
+    if run.has_failed:
+        return TROUBLE
     failing = () if options.fail_on == "never" else SEVERITIES[: SEVERITIES.index(options.fail_on) + 1]
+    return FINDINGS if any(report.finding.rule.severity in failing for report in reports) else CLEAN
+
+
+def _for_people(settings: Settings, run: Examination[Checked], reports: list[Report]) -> Iterator[str]:
+    if not run.found:
+        return
+    options = settings.options
+    summary = terminal.summary(reports, len(run.found))
+    if options.upgrade_from:
+        yield from terminal.overview(
+            {printable(str(origin)): each.upgrade for origin, each in run.found.items()}
+        )
+        summary = f"From {versions.show(options.upgrade_from)} to {versions.show(settings.server)}: {summary}"
+    if options.statistics:
+        from . import statistics
+
+        yield from statistics.table(statistics.by_rule(reports))
+    else:
+        for report in reports:
+            yield from terminal.full(report)
+    yield summary
+
+
+def _for_programs(options: argparse.Namespace, reports: list[Report]) -> str:
+    if not options.statistics:
+        return FORMATS[options.format](reports)
+    from . import statistics
+
+    rows = statistics.by_rule(reports)
     return (
-        TROUBLE
-        if has_failed
-        else FINDINGS
-        if any(r.finding.rule.severity in failing for r in reports)
-        else CLEAN
+        as_json(rows) if options.format == "json" else "".join(f"{row}\n" for row in statistics.table(rows))
     )
 
 
-def _surface(settings: Settings, document: Document) -> Surface | None:
-    return read_surface(Source(document.text), settings.server)
+def _baseline_summary(settings: Settings, run: Examination[Checked]) -> list[str]:
+    baseline = settings.baseline()
+    if baseline is None:
+        return []
+    from .adoption import stale_in_gone_files
+
+    hidden = sum(checked.hidden for checked in run.found.values())
+    stale = sum(checked.stale for checked in run.found.values()) + stale_in_gone_files(
+        settings, baseline, run
+    )
+    advice = ", which --write-baseline drops" if stale else ""
+    return [f"Baseline: {hidden} hidden, {stale} stale{advice}."]
+
+
+def _surface(settings: Settings, document: Document) -> "Surface | None":
+    from ..preview import read_surface
+
+    return read_surface(document.source(), settings.server)
 
 
 def _show_surface(settings: Settings) -> int:
-    if settings.options.format not in ("full", "json"):
-        raise BadSettings("--surface takes only --format full or json")
-    found, has_failed = _examine_all(_surface, settings)
+    run = examine_all(_surface, settings)
+    found = {str(origin): surface for origin, surface in run.found.items()}
     if settings.options.format == "json":
-        sys.stdout.write(as_json(found))
+        write(as_json(found))
     else:
-        print(
-            "\n".join(
-                line for name, surface in found.items() for line in terminal.surface_lines(name, surface)
-            ),
-            end="",
-        )
-    return TROUBLE if has_failed else CLEAN
+        show(line for name, surface in found.items() for line in terminal.surface_lines(name, surface))
+    return TROUBLE if run.has_failed else CLEAN

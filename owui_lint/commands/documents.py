@@ -2,59 +2,96 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..extension.exported import ExportedSource
 from ..lint import Unreadable
-from ..python.source import BOM, Span
+from ..python.source import BOM, Source, Span
+from ..server.schemas import Schema
 
 _BLANK = re.compile(r"[\s,:\ufeff]*")
+_JSON_START = re.compile(r'\ufeff?\s*(?:\[\s*)?\{\s*"')
 _WRAPPERS = ("tool", "function")
+
+
+class Origin(NamedTuple):
+    path: str
+    id: str | None = None  # in an export
+
+    def __str__(self) -> str:
+        return self.path if self.id is None else f"{self.path}#{self.id}"
 
 
 class Document(NamedTuple):
     path: str
     text: str
-    id: str | None = None  # in an export
+    # The rest is known only for an entry of an export.
+    id: str | None = None
     span: Span | None = None  # of its `content` string there
+    specs: list[Schema] | None = None
+    is_active: bool = True
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.path, self.id)
 
     @property
     def name(self) -> str:
-        return self.path if self.id is None else f"{self.path}#{self.id}"
+        return str(self.origin)
+
+    def source(self) -> Source:
+        return Source(self.text) if self.specs is None else ExportedSource(self.text, self.specs)
 
 
 def read_documents(path: str, text: str) -> list[Document]:
-    is_json = path.lower().endswith(".json") or re.match(r'\ufeff?\s*\[\s*\{\s*"', text)
+    is_json = path.lower().endswith(".json") or _JSON_START.match(text)
     if not is_json or path.endswith(".py"):
         return [Document(path, text)]
-    try:
-        entries = json.loads(text.removeprefix(BOM))
-    except (ValueError, RecursionError) as error:
-        raise Unreadable(f"not valid JSON: {error}") from None
-    if not isinstance(entries, list):
-        raise Unreadable("not an Open WebUI export: the top level is not an array")
     documents: list[Document] = []
     names: set[str] = set()
-    for number, (entry, span) in enumerate(_children(text, _skip(text, 0)), 1):
+    for number, (entry, span) in enumerate(_entries(text), 1):
         members = _members(text, entry, span)
         for wrapper in _WRAPPERS:
             if "content" not in members and wrapper in members:
                 members = _members(text, *members[wrapper])
+        values = {key: value for key, (value, _) in members.items()}
         for key in ("id", "content"):
-            if not isinstance(members.get(key, [None])[0], str):
+            if not isinstance(values.get(key), str):
                 raise Unreadable(f"not an Open WebUI export: entry {number} has no text '{key}'")
-        name = members["id"][0]
         # A tool and a function may share an id.
-        documents.append(
-            Document(
-                path,
-                members["content"][0],
-                f"{name}~{number}" if name in names else name,
-                members["content"][1],
-            )
-        )
+        name = values["id"]
+        while name in names:
+            name = f"{name}~{number}"
         names.add(name)
+        is_active = values.get("is_active") not in (False, 0)
+        specs = _specs(values.get("specs"))
+        documents.append(Document(path, values["content"], name, members["content"][1], specs, is_active))
     return documents
+
+
+def _entries(text: str) -> Iterator[tuple[Any, Span]]:
+    """An export is an array. The server's API gives one extension as a bare object."""
+    try:
+        top = json.loads(text.removeprefix(BOM))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"not valid JSON: {error}") from None
+    start = _skip(text, 0)
+    if isinstance(top, list):
+        return _children(text, start)
+    if not isinstance(top, dict):
+        raise Unreadable("not an Open WebUI export: the top level is neither an array nor an object")
+    if isinstance(top.get("detail"), str) and "id" not in top:
+        raise Unreadable(f"not an export, but an error from the server: {top['detail'][:200]}")
+    return iter([(top, Span(start, len(text)))])
+
+
+def _specs(stored: Any) -> list[Schema] | None:
+    """Scripts that write exports put an empty list here, and the server builds the real one on import."""
+    if not stored or not isinstance(stored, list):
+        return None
+    is_sound = all(isinstance(spec, dict) and isinstance(spec.get("name"), str) for spec in stored)
+    return stored if is_sound else None
 
 
 def _skip(text: str, offset: int) -> int:
@@ -77,12 +114,12 @@ def _members(text: str, value: Any, span: Span) -> dict[str, tuple[Any, Span]]:
     return {key: member for (key, _), member in zip(parts[::2], parts[1::2], strict=True)}
 
 
-def with_texts(text: str, changed: Mapping[Document, str]) -> str:
+def with_texts(text: str, changed: list[tuple[Document, str]]) -> str:
     """The file with new text for some documents. In an export, all other bytes stay as they are."""
     pieces: list[str] = []
     position = 0
     is_ascii = text.isascii()
-    for document, new in changed.items():
+    for document, new in changed:
         if document.span is None:
             return new
         pieces += (text[position : document.span.start], json.dumps(new, ensure_ascii=is_ascii))

@@ -1,9 +1,11 @@
 """Reading a file, and replacing it whole or not at all."""
 
 import contextlib
+import errno
 import os
 import stat
 import sys
+from functools import partial
 
 from ..lint import Unreadable
 from .discovery import STDIN
@@ -21,7 +23,8 @@ def read_bytes(path: str) -> bytes:
         with open(path, "rb") as file:
             return file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise Unreadable(error.strerror or str(error)) from None
+        is_closed = path == STDIN and error.errno == errno.EBADF
+        raise Unreadable("standard input is closed" if is_closed else error.strerror or str(error)) from None
 
 
 def decode(data: bytes) -> str:
@@ -41,29 +44,35 @@ def decode(data: bytes) -> str:
 
 
 def replace_bytes(path: str, old: bytes, new: bytes) -> None:
-    """Write beside the real file and rename, so that links and the mode survive and no half file is left."""
-    import tempfile
+    """Like `write_bytes`, for a file that must still hold what was read from it."""
+    write_bytes(path, new, expected=old)
 
+
+def write_bytes(path: str, data: bytes, expected: bytes | None = None) -> None:
+    """Write beside the real file and rename, so that links and the mode survive and no half file is left."""
     real = os.path.realpath(path)
-    temporary = None
+    temporary = os.path.join(os.path.dirname(real), f".owui-{os.urandom(8).hex()}.tmp")
     try:
-        status = os.stat(real)
-        if not stat.S_ISREG(status.st_mode) or not (os.access(real, os.W_OK) and status.st_mode & 0o222):
+        status = os.stat(real) if expected is not None or os.path.exists(real) else None
+        if status and not stat.S_ISREG(status.st_mode):
+            raise Unreadable("it is not a regular file, and was not changed")
+        if status and not (os.access(real, os.W_OK) and status.st_mode & 0o222):
             raise Unreadable("the file is read-only, and was not changed")
-        handle, temporary = tempfile.mkstemp(prefix=".owui-fix-", suffix=".tmp", dir=os.path.dirname(real))
-        with os.fdopen(handle, "wb") as file:
-            file.write(new)
+        # The text of a private file is never open to others, even for a moment.
+        opener = partial(os.open, mode=0o600 if status else 0o666)
+        with open(temporary, "xb", opener=opener) as file:
+            file.write(data)
             file.flush()
-            os.fsync(handle)
-        with contextlib.suppress(PermissionError, AttributeError):
-            os.chown(temporary, status.st_uid, status.st_gid)
-        os.chmod(temporary, stat.S_IMODE(status.st_mode))
-        if read_bytes(real) != old:
+            os.fsync(file.fileno())
+        if status:
+            with contextlib.suppress(PermissionError, AttributeError):
+                os.chown(temporary, status.st_uid, status.st_gid)
+            os.chmod(temporary, stat.S_IMODE(status.st_mode))
+        if expected is not None and read_bytes(real) != expected:
             raise Unreadable("the file changed on disk while it was being fixed, and was not overwritten")
         os.replace(temporary, real)
-        temporary = None
     except OSError as error:
-        raise Unreadable(f"{error.strerror or error}; the file was not changed") from None
+        raise Unreadable(f"{error.strerror or error}; the file was not written") from None
     finally:
-        if temporary:
+        with contextlib.suppress(OSError):
             os.unlink(temporary)

@@ -3,32 +3,38 @@
 import argparse
 import difflib
 import io
+import os
 import sys
-from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
-from ..fixes.runner import fix_text
-from ..lint import Unreadable, parse_source, printable
-from ..plans.steps import UNSAFE
+from ..fixes.runner import Find, FixResult, fix_text
+from ..lint import SYNTAX_ERROR, Finding, Unreadable, parse_source, printable
+from ..options import BadSettings
 from ..python.source import Source
 from ..settings import Settings
+from . import fix_summary
 from .discovery import STDIN, Target, find_targets
-from .documents import Document, read_documents, with_texts
+from .documents import Document, Origin, read_documents, with_texts
 from .files import decode, read_bytes, replace_bytes
-from .reports import Report, reports_for
-from .runs import CLEAN, FINDINGS, TROUBLE, count, display_path, for_each, run_command, say
+from .reports import Report, reports_for, without_steps
+from .runs import CLEAN, FINDINGS, TROUBLE, announce, count, display_path, for_each, run_command
+from .streams import say, show, write
 from .terminal import paint
 
 
 class Mended(NamedTuple):
-    """What happened to one file."""
+    """What happened to one extension."""
 
-    extensions: int
-    fixed: list[Report]
+    origin: Origin
+    fixed: list[Finding]
     remaining: list[Report]
-    diff: str
+    diff: str  # only for --diff
+    text: str  # only for --output-dir
+
+
+class FileResult(NamedTuple):
+    extensions: list[Mended]
     errors: list[str]
 
 
@@ -44,52 +50,128 @@ def _configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--unsafe-fixes", action="store_true", help="also apply fixes that may change behaviour"
     )
+    parser.add_argument(
+        "--output-dir",
+        metavar="DIR",
+        help="write each changed extension to DIR/ID.py, and leave the input alone",
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     return run_command("owui-fix", _configure, _run, argv)
 
 
-def _writes(settings: Settings) -> bool:
-    return not (settings.options.diff or settings.options.check)
+def _run(settings: Settings) -> int:
+    options = settings.options
+    folder = options.output_dir
+    if folder is not None and (not folder or (os.path.exists(folder) and not os.path.isdir(folder))):
+        raise BadSettings(f"--output-dir needs a folder, and '{folder}' is not one")
+    settings.baseline()  # A bad one is reported once, before any file is changed.
+    announce("owui-fix", settings)
+    targets = find_targets(settings)
+    files = [result.value for result in for_each(_mend_file, settings, targets) if result.value]
+    extensions = [extension for file in files for extension in file.extensions]
+    errors = [error for file in files for error in file.errors]
+    destinations: dict[Origin, str] = {}
+    if folder and _writes(options):
+        destinations, failures = _write_copies(folder, extensions)
+        errors += failures
+        extensions = [each for each in extensions if not each.fixed or each.origin in destinations]
+    for error in errors:
+        say(error)
+    has_failed = bool(errors) or len(files) < len(targets)
+    if options.diff:
+        _print_diff("".join(extension.diff for extension in extensions))
+    if extensions:
+        _summarise(extensions, destinations, "fixed" if _writes(options) else "would fix")
+    elif not has_failed:
+        say(f"owui-fix: no Open WebUI extension found in {count(len(targets), 'file')}")
+    if has_failed:
+        return TROUBLE
+    is_unfinished = any(each.remaining or (each.fixed and not _writes(options)) for each in extensions)
+    return FINDINGS if is_unfinished else CLEAN
 
 
-def _mend(settings: Settings, target: Target) -> Mended:
+def _writes(options: argparse.Namespace) -> bool:
+    return not (options.diff or options.check)
+
+
+def _mend_file(settings: Settings, target: Target) -> FileResult:
+    is_in_place = _writes(settings.options) and settings.options.output_dir is None
     old = new = read_bytes(target.path)
     try:
-        mended, text = _mend_text(settings, target, decode(old))
+        result, text = _mend_text(settings, target, decode(old))
         new = text.encode()
     finally:
         # An editor replaces its buffer with the output, so even a refused text comes back.
-        if target.path == STDIN and _writes(settings):
-            sys.stdout.buffer.write(new)
-    if new != old and target.path != STDIN and _writes(settings):
+        if is_in_place and target.path == STDIN:
+            write(new)
+    if is_in_place and target.path != STDIN and new != old:
         replace_bytes(target.path, old, new)
-    return mended
+    return result
 
 
-def _mend_text(settings: Settings, target: Target, text: str) -> tuple[Mended, str]:
-    fixed, remaining, errors, extensions = [], [], [], 0
-    changed: dict[Document, str] = {}
+def _mend_text(settings: Settings, target: Target, text: str) -> tuple[FileResult, str]:
+    extensions, errors = [], []
+    changed: list[tuple[Document, str]] = []
     for document in read_documents(display_path(settings, target), text):
         try:
-            outcome = fix_text(
-                document.text, partial(settings.findings, document.path), settings.options.unsafe_fixes
-            )
-            if target.is_named and not (outcome and (outcome.fixed or outcome.remaining)):
+            result = fix_text(document.text, _finder(settings, document), settings.options.unsafe_fixes)
+            # Text that does not parse may be too broken to be recognised as an extension.
+            if result is None and target.is_named and settings.is_selected(document.path, SYNTAX_ERROR):
                 parse_source(Source(document.text))
         except SyntaxError as error:
             errors.append(f"{document.name}: error: line {error.lineno}: SyntaxError: {error.msg}")
         except Unreadable as error:
             errors.append(f"{document.name}: error: {error}")
         else:
-            if outcome:
-                extensions += 1
-                fixed += [Report(document.name, document.path, finding, "") for finding in outcome.fixed]
-                remaining += reports_for(document, Source(outcome.text), outcome.remaining)
-                changed |= {document: outcome.text} if outcome.fixed else {}
-    diff = "".join(_diff(document, new) for document, new in changed.items()) if settings.options.diff else ""
-    return Mended(extensions, fixed, remaining, diff, errors), with_texts(text, changed)
+            if result:
+                extensions.append(_mended(settings.options, document, result))
+            if result and result.fixed:
+                changed.append((document, result.text))
+    return FileResult(extensions, errors), with_texts(text, changed)
+
+
+def _finder(settings: Settings, document: Document) -> Find:
+    def find(source: Source) -> list[Finding] | None:
+        # Changed code has to be saved, and that renews the stored specs.
+        is_as_stored = source.raw == document.text
+        return settings.findings(document.path, document.source() if is_as_stored else source, document.id)
+
+    if not settings.options.upgrade_from:
+        return find
+    from .upgrade import Upgrade
+
+    findings = find(Source(document.text))
+    return (lambda source: None) if findings is None else Upgrade(settings, document, findings).find
+
+
+def _mended(options: argparse.Namespace, document: Document, result: FixResult) -> Mended:
+    return Mended(
+        document.origin,
+        fixed=[without_steps(finding) for finding in result.fixed],
+        remaining=reports_for(document, Source(result.text), result.remaining),
+        diff=_diff(document, result.text) if options.diff and result.fixed else "",
+        text=result.text if options.output_dir and result.fixed else "",
+    )
+
+
+def _write_copies(folder: str, extensions: list[Mended]) -> tuple[dict[Origin, str], list[str]]:
+    """Where each changed extension went, and the errors for those that could not be written."""
+    from .output_folder import file_names, write_new
+
+    # Unchanged ones take a name too, so that a file's name does not depend on which others changed.
+    names = file_names(extension.origin for extension in extensions)
+    destinations, errors = {}, []
+    for extension in extensions:
+        if extension.fixed:
+            path = os.path.join(folder, names[extension.origin])
+            try:
+                write_new(path, extension.text)
+                destinations[extension.origin] = path
+            except Unreadable as error:
+                errors.append(f"{path}: error: {error}")
+    return destinations, errors
 
 
 def _diff(document: Document, new: str) -> str:
@@ -105,54 +187,21 @@ def _diff(document: Document, new: str) -> str:
 def _print_diff(diff: str) -> None:
     """Piped, it is exact, for `patch`. On a terminal, control characters are spelt out."""
     if sys.stdout.isatty():
-        for line in diff.split("\n")[:-1]:
-            print(paint(printable(line.removesuffix("\r").expandtabs(4)), line[:1]))
+        lines = diff.split("\n")[:-1]
+        show(paint(printable(line.removesuffix("\r").expandtabs(4)), line[:1]) for line in lines)
     else:
-        sys.stdout.buffer.write(diff.encode(errors="backslashreplace"))
+        write(diff.encode(errors="backslashreplace"))
 
 
-def _run(settings: Settings) -> int:
-    for notice in settings.notices():
-        say(f"owui-fix: {notice}")
-    targets = find_targets(settings)
-    results = for_each(_mend, settings, targets)
-    files = [result.value for result in results if result.value]
-    errors = [error for file in files for error in file.errors]
-    for error in errors:
-        say(error)
-    _print_diff("".join(file.diff for file in files))
-    has_failed = bool(errors) or any(result.error for result in results)
-    if any(file.extensions for file in files):
-        _summarise(files, _writes(settings))
-    elif not has_failed:
-        say(f"owui-fix: no Open WebUI extension found in {count(len(targets), 'file')}")
-    is_unfinished = any(file.remaining or (file.fixed and not _writes(settings)) for file in files)
-    return TROUBLE if has_failed else FINDINGS if is_unfinished else CLEAN
-
-
-def _summarise(files: list[Mended], is_written: bool) -> None:
-    verb = "fixed" if is_written else "would fix"
-    for file in files:
-        for name in dict.fromkeys(report.name for report in file.fixed):
-            findings = [report.finding for report in file.fixed if report.name == name]
-            codes = sorted(Counter(finding.code for finding in findings).items())
-            notes = [f"; {finding.fix.note}" for finding in findings if finding.fix and finding.fix.note]
-            counted = ", ".join(code if number == 1 else f"{code} x{number}" for code, number in codes)
-            say(f"{name}: {verb} {counted}{''.join(notes[-1:])}")
-        for report in file.remaining:
-            if fix := report.finding.fix:
-                why = "needs --unsafe-fixes" if fix.safety == UNSAFE else "has no fix"
-                say(
-                    f"{report.name}:{report.finding.line}: withheld: {report.finding.code} {why}: "
-                    f"{fix.reason}"
-                )
-    fixed = [report for file in files for report in file.fixed]
-    remaining = [report.finding for file in files for report in file.remaining]
-    withheld = [finding for finding in remaining if finding.fix]
-    unsafe = sum(finding.safety == UNSAFE for finding in withheld)
-    say(
-        f"{verb.capitalize()} {count(len(fixed), 'finding')} in "
-        f"{count(len({report.path for report in fixed}), 'file')}; "
-        f"{len(withheld)} withheld{f' ({unsafe} unsafe)' if unsafe else ''}; "
-        f"{len(remaining)} remaining{' (see owui-check)' if remaining else ''}."
-    )
+def _summarise(extensions: list[Mended], destinations: dict[Origin, str], verb: str) -> None:
+    changed = [extension for extension in extensions if extension.fixed]
+    for extension in changed:
+        line = fix_summary.fixed_line(str(extension.origin), extension.fixed, verb)
+        destination = destinations.get(extension.origin)
+        say(f"{line}; written to {destination}" if destination else line)
+    remaining = [report for extension in extensions for report in extension.remaining]
+    for line in fix_summary.withheld_lines(remaining):
+        say(line)
+    fixed = sum(len(extension.fixed) for extension in changed)
+    files = len(destinations or {extension.origin.path for extension in changed})
+    say(fix_summary.total_line(fixed, files, remaining, verb))

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from .. import __version__
+from .. import __version__, manual
 from ..lint import Finding, printable
 from ..rules import RULES
 from ..rules.base import CONVENTION, ERROR, WARNING
 from .reports import Report
+from .streams import inert
 
 
 def as_json(value: object) -> str:
@@ -18,7 +19,7 @@ def as_json(value: object) -> str:
 
 
 def concise(reports: list[Report]) -> str:
-    return "".join(f"{printable(report.concise)}\n" for report in reports)
+    return "".join(f"{inert(printable(report.concise))}\n" for report in reports)
 
 
 def plain_json(reports: list[Report]) -> str:
@@ -87,6 +88,11 @@ def gitlab(reports: list[Report]) -> str:
     return as_json(issues)
 
 
+def _sarif_message(text: str) -> dict[str, str]:
+    """In SARIF, `{0}` is a placeholder and `[text](target)` a link."""
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "\\](")}
+
+
 def sarif(reports: list[Report]) -> str:
     from pathlib import Path
     from urllib.parse import quote
@@ -97,8 +103,9 @@ def sarif(reports: list[Report]) -> str:
         {
             "id": rule.code,
             "name": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.explanation},
+            "shortDescription": _sarif_message(rule.summary),
+            "fullDescription": _sarif_message(rule.explanation),
+            "help": _sarif_message(manual.explain(rule)),
             "defaultConfiguration": {"level": levels[rule.severity]},
         }
         for rule in map(RULES.__getitem__, codes)
@@ -107,13 +114,11 @@ def sarif(reports: list[Report]) -> str:
     def result(path: str, finding: Finding) -> dict[str, Any]:
         region = dict(zip(("startLine", "startColumn", "endLine", "endColumn"), finding[:4], strict=True))
         uri = Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))
-        # In a SARIF message, `[text](target)` is a link.
-        text = finding.message.replace("](", "\\](")
         return {
             "ruleId": finding.code,
             "ruleIndex": codes.index(finding.code),
             "level": levels[finding.rule.severity],
-            "message": {"text": text},
+            "message": _sarif_message(finding.message),
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
         }
 

@@ -19,7 +19,12 @@ class Report(NamedTuple):
         return f"{self.name}:{finding.line}:{finding.column}: {finding.code} {finding.message}"
 
 
+def without_steps(finding: Finding) -> Finding:
+    """The edits and the later places would cross between processes for nothing."""
+    return finding._replace(fix=finding.fix and finding.fix.without_steps(), repeats=())
+
+
 def reports_for(document: Document, source: Source, findings: list[Finding]) -> list[Report]:
-    # One step shows that there is a fix. The rest would cross between processes for nothing.
-    light = [f._replace(fix=f.fix._replace(steps=f.fix.steps[:1])) if f.fix else f for f in findings]
-    return [Report(document.name, document.path, f, source.lines[f.line - 1]) for f in light]
+    return [
+        Report(document.name, document.path, without_steps(f), source.lines[f.line - 1]) for f in findings
+    ]

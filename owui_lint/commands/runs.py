@@ -6,12 +6,17 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
-from ..lint import Unreadable, printable
-from ..settings import BadSettings, Settings, parse_arguments
+from ..lint import Unreadable
+from ..options import BadSettings, release_number, unknown_api_notice
+from ..server import versions
+from ..settings import Settings, parse_arguments
+from . import streams
 from .discovery import STDIN, Target
+from .streams import OutputFailed, say
 
 T = TypeVar("T")
 
@@ -25,6 +30,7 @@ class Result(NamedTuple, Generic[T]):
     path: str
     value: T | None = None
     error: str = ""
+    trace: str = ""
 
 
 def run_command(
@@ -36,26 +42,70 @@ def run_command(
     def configure_all(parser: argparse.ArgumentParser) -> None:
         parser.prog, parser.usage = name, "%(prog)s [options] [PATH ...]"
         configure(parser)
+        parser.add_argument(
+            "--upgrade-from",
+            metavar="X.Y.Z",
+            type=release_number,
+            help="take only what changes on the way from this release to the target",
+        )
+        parser.add_argument(
+            "--traceback", action="store_true", help="show where an internal error comes from"
+        )
 
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    streams.prepare()
+    arguments = sys.argv[1:] if argv is None else argv
     try:
-        status = work(Settings(parse_arguments(sys.argv[1:] if argv is None else argv, configure_all)))
-        sys.stdout.flush()
-        return status
+        return work(Settings(_parse(arguments, configure_all)))
     except BadSettings as error:
         say(f"{name}: error: {error}")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except KeyboardInterrupt:
-        return 130
+    except OutputFailed as error:
+        # A reader such as `head` has simply had enough.
+        if not isinstance(error.__cause__, BrokenPipeError):
+            say(f"{name}: error: cannot write to standard output: {error}")
+    except Exception as error:
+        _say_error(name, *_internal_error(error, "--traceback" in arguments))
     return TROUBLE
 
 
-def say(line: str) -> None:
-    """Everything but the results themselves goes to standard error."""
-    print(printable(line), file=sys.stderr)
+def _parse(
+    arguments: Sequence[str], configure: Callable[[argparse.ArgumentParser], None]
+) -> argparse.Namespace:
+    """argparse would not notice that it has failed to print --help or --version."""
+    printed = io.StringIO()
+    try:
+        with redirect_stdout(printed):
+            return parse_arguments(arguments, configure)
+    finally:
+        streams.write(printed.getvalue())
+
+
+def announce(name: str, settings: Settings) -> None:
+    """Say what a user should know before trusting a clean run."""
+    notices = settings.notices()
+    if old := settings.options.upgrade_from:
+        route = f"--upgrade-from {versions.show(old)}"
+        advice = "name the new release with --owui-version, or its wheel with --owui-source"
+        if old > settings.server:
+            raise BadSettings(f"{route} is newer than the target, {versions.show(settings.server)}; {advice}")
+        if old == settings.server:  # never true of a release that is read from its source
+            notices.append(f"{route} is the target itself, so nothing changes; {advice}")
+        notices.append(unknown_api_notice(old))
+    for notice in filter(None, notices):
+        say(f"{name}: {notice}")
+
+
+def _internal_error(error: Exception, with_traceback: bool) -> tuple[str, str]:
+    """A message, and the traceback if it was asked for."""
+    import traceback
+
+    hint = "" if with_traceback else " with the output of --traceback"
+    message = f"internal error, please report it{hint}: {type(error).__name__}: {error}"
+    return message, "".join(traceback.format_exception(error)) if with_traceback else ""
+
+
+def _say_error(subject: str, message: str, trace: str) -> None:
+    for line in (f"{subject}: error: {message}", *trace.splitlines()):
+        say(line)
 
 
 def count(number: int, noun: str) -> str:
@@ -72,9 +122,11 @@ def _attempt(work: Callable[[Settings, Target], T], settings: Settings, target: 
         return Result(path, work(settings, target))
     except Unreadable as error:
         return Result(path, error=str(error))
+    except (OutputFailed, BadSettings):
+        raise
     except Exception as error:
         # One file never stops the others, even if it meets a fault in this program.
-        return Result(path, error=f"internal error, please report it: {type(error).__name__}: {error}")
+        return Result(path, None, *_internal_error(error, settings.options.traceback))
 
 
 def for_each(
@@ -84,7 +136,7 @@ def for_each(
     results = list(_with_progress(_map(partial(_attempt, work, settings), settings, targets), len(targets)))
     for result in results:
         if result.error:
-            say(f"{result.path}: error: {result.error}")
+            _say_error(result.path, result.error, result.trace)
     return results
 
 
@@ -98,9 +150,11 @@ def _map(
     if workers < 2 or size < _WORTH_WORKERS or any(target.path == STDIN for target in targets):
         yield from map(attempt, targets)
         return
+    import signal
     from concurrent.futures import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers)
+    # Ctrl-C reaches the workers too. They finish the files in hand, and this process stops the run.
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
     try:
         yield from pool.map(attempt, targets, chunksize=max(1, min(16, len(targets) // (workers * 8))))
     finally:

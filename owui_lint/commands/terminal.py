@@ -5,14 +5,16 @@ import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ..lint import printable
 from ..plans.steps import SAFE, UNSAFE
 from ..rules.base import CONVENTION, ERROR, SEVERITIES, WARNING
-from ..surface.listing import describe
-from ..surface.specs import Surface
 from .reports import Report
 from .runs import count
+
+if TYPE_CHECKING:
+    from ..surface.specs import Surface
 
 WIDTH = 120
 
@@ -84,7 +86,17 @@ def summary(reports: list[Report], extensions: int) -> str:
     return f"{parts} in {count(extensions, 'extension')}{'; ' if fixes else ''}{', '.join(fixes)}."
 
 
-def surface_lines(name: str, surface: Surface) -> Iterator[str]:
+def overview(verdicts: dict[str, str]) -> Iterator[str]:
+    """A line for each extension, by its name."""
+    column = min(max(map(_width, verdicts)), WIDTH // 2)
+    for name, verdict in verdicts.items():
+        yield f"{paint(f'{name}:', 'strong')}{' ' * (column - _width(name))} {verdict}"
+    yield ""
+
+
+def surface_lines(name: str, surface: "Surface") -> Iterator[str]:
+    from ..surface.listing import describe
+
     title = surface["frontmatter"].get("title")
     yield paint(printable(f"{name} ({title})" if title else name), "strong")
     for spec in surface["tools"]:

@@ -10,7 +10,8 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from .. import __version__
-from ..settings import FILES, BadSettings, Settings, parse_arguments, settings_in
+from ..options import BadSettings
+from ..settings import FILES, Settings, parse_arguments, settings_in
 from . import features
 from .buffers import Buffer
 
@@ -22,6 +23,7 @@ class Server(LanguageServer):
         self.flags = flags
         self._settings: dict[Path, tuple[object, Settings | None]] = {}
         self._said: set[str] = set()
+        self._baseline_error = ""
 
     def settings_for(self, folder: Path) -> Settings | None:
         """Read again when a settings file above the document changes, whether or not the editor says so."""
@@ -36,14 +38,10 @@ class Server(LanguageServer):
                 settings = settings_in(folder, self.flags)
             except BadSettings as error:
                 settings = None
-                self.window_show_message(
-                    types.ShowMessageParams(types.MessageType.Error, f"owui-lsp: {error}")
-                )
+                self._show(types.MessageType.Error, str(error))
             for notice in set(settings.notices() if settings else ()) - self._said:
                 self._said.add(notice)
-                self.window_show_message(
-                    types.ShowMessageParams(types.MessageType.Warning, f"owui-lsp: {notice}")
-                )
+                self._show(types.MessageType.Warning, notice)
             self._settings[folder] = stamp, settings
         return self._settings[folder][1]
 
@@ -54,11 +52,23 @@ class Server(LanguageServer):
         if not (uri.startswith("file:") and folder.is_dir()):
             folder = Path(self.workspace.root_path or os.getcwd())
         settings = self.settings_for(folder)
-        return (
-            Buffer(document.path, document.source, settings, self.workspace.position_codec)
-            if settings
-            else None
-        )
+        if settings is None or not self._can_read_baseline(settings):
+            return None
+        return Buffer(document.path, document.source, settings, self.workspace.position_codec)
+
+    def _can_read_baseline(self, settings: Settings) -> bool:
+        """It changes apart from the settings. Its error is shown once, and not at each keystroke."""
+        last_error, self._baseline_error = self._baseline_error, ""
+        try:
+            settings.baseline()
+        except BadSettings as error:
+            self._baseline_error = str(error)
+        if self._baseline_error not in ("", last_error):
+            self._show(types.MessageType.Error, self._baseline_error)
+        return not self._baseline_error
+
+    def _show(self, kind: types.MessageType, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(kind, f"owui-lsp: {message}"))
 
     def publish(self, uri: str) -> None:
         buffer = self.buffer(uri)
@@ -77,7 +87,7 @@ def _register(server: Server) -> None:
             and workspace.did_change_watched_files.dynamic_registration
         ):
             watchers = types.DidChangeWatchedFilesRegistrationOptions(
-                [types.FileSystemWatcher(f"**/{name}") for name in FILES]
+                [types.FileSystemWatcher(f"**/{name}") for name in (*FILES, "*baseline*")]
             )
             registration = types.Registration("settings", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, watchers)
             server.client_register_capability(types.RegistrationParams([registration]))
@@ -125,7 +135,7 @@ def _configure(parser: argparse.ArgumentParser) -> None:
 def serve(argv: Sequence[str]) -> int:
     flags = [flag for flag in argv if flag != "--stdio"]  # Some editors always pass it.
     try:
-        parse_arguments([*flags, "--isolated"], _configure)
+        Settings(parse_arguments([*flags, "--isolated"], _configure))
     except BadSettings as error:
         print(f"owui-lsp: error: {error}", file=sys.stderr)
         return 2

@@ -1,0 +1,1 @@
+"""A record of today's findings, so that only later ones are reported."""
