@@ -31,6 +31,9 @@ STATUS_ACTIONS = (
 # Types that only the open page sees, each with the type that the server also stores.
 STORED_TWIN = {"chat:message:files": "files", "chat:message:embeds": "embeds"}
 
+# The server itself reads the `data` of these as a dict, and raises on anything else.
+DATA_READ_BY_SERVER = ("message", "replace", "files", "embeds", *CITATIONS)
+
 _TERMINAL = "terminal:"
 
 # Read from `chatEventHandler` in Chat.svelte and in the root layout of each release.
