@@ -7,13 +7,13 @@ from ..analysis.blocking import blocking_calls
 from ..analysis.calls import at_load
 from ..extension.base import Extension
 from ..extension.events import emits
+from ..extension.requirements import requirements_line
 from ..extension.tools import intended
 from ..findings import OldHit
 from ..python.scopes import last_name
 from ..python.source import start_of
 from ..server import versions
 from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
-from .header import requirements_line
 
 
 @rule("OWU901", CONVENTION)
