@@ -67,6 +67,15 @@ def test_people_get_a_line_for_each_extension_first(tmp_path):
     assert ["unfiltered" in finding["message"] for finding in findings] == [True, False]
 
 
+def test_a_tool_that_will_not_load_is_told_from_one_that_cannot_be_saved(tmp_path):
+    imports = tool('return ""', top=GUARD.partition("\n")[0])
+    nested = tool('return ""', ", unit: Unit", members="Unit = int")
+    write(tmp_path, {"t.json": export(a=imports, b=nested)})
+    first, second = owui_check(tmp_path, FROM, "t.json").stdout.split("\n")[:2]
+    assert first.endswith("this tool will fail to load, in a chat as at its next save")
+    assert second.endswith("as it stands, its next save will fail")
+
+
 def test_only_the_upgrades_fixes_are_applied_and_none_by_halves(tmp_path):
     write(tmp_path, {"a.py": IN_HELPER, "b.py": SYNC})
     assert owui_fix(tmp_path, FROM, "--unsafe-fixes").returncode == 0

@@ -92,7 +92,7 @@ class Upgrade:
         """What an admin must not miss among the findings."""
         found = []
         if failure := failed_save(self.changes):
-            found.append(f"as it stands, {consequence(self._document, failure.kind)}")
+            found.append(f"as it stands, {consequence(self._document, failure)}")
         elif self.changes and all(finding.code == STALE_SPECS for finding in self.changes):
             found.append("its next save will fail" if failed_save(self._unchanged) else "save it again")
         if errors := sum(finding.rule.severity == ERROR for finding in self._unchanged):

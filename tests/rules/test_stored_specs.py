@@ -94,7 +94,7 @@ def test_the_remedy_names_what_stops_the_next_save(tmp_path):
     text = tool('return ""', ", when: Missing", members="def _wipe(self): ...")
     ((_, message),) = messages(tmp_path, [{"name": "run"}, {"name": "_wipe"}], text)
     assert "the next save will fail, so first mend OWU307 on line 3, then save" in message
-    assert "(the next save of this tool will fail)" in owui_check(tmp_path, "t.json").stdout
+    assert "(its next save will fail)" in owui_check(tmp_path, "t.json").stdout
 
 
 def test_fixed_code_is_saved_anyway(tmp_path):

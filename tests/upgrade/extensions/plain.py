@@ -1,0 +1,3 @@
+class Filter:
+    async def inlet(self, body: dict) -> dict:
+        return body
