@@ -11,6 +11,7 @@ from .extension.base import PIPELINE, Extension
 from .findings import Hit, Outcome
 from .plans.steps import Fix, Safety
 from .python.index import Index
+from .python.program import room_to_recurse
 from .python.source import Source, Span, parse
 from .rules import RULES
 from .rules.base import Rule
@@ -112,7 +113,8 @@ def analysed(source: Source, tree: ast.Module, server: Version) -> Iterator[list
     try:
         index = Index(tree)
         extensions = recognise.find_extensions(source, index, server)
-        yield extensions
+        with room_to_recurse():
+            yield extensions
         for extension in extensions:
             extension.release()
         index.release()

@@ -148,7 +148,7 @@ class Values:
         if binding in index.scopes:
             return (index.scopes[binding],)
         if isinstance(binding, ast.alias):
-            return (read_import(index, binding).bound_path,)
+            return (read_import(index, binding, lambda m: loader.rewrite(f"from {m}")[5:]).bound_path,)
         if isinstance(binding, ast.arg):
             function = index.scopes[index.parents[index.parents[binding]]]
             return self._parameter(function, binding) if isinstance(function, Function) else UNKNOWN

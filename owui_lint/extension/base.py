@@ -5,14 +5,17 @@ from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
-from ..analysis.values import Instance, Values, agreed
-from ..python.imports import Import, read_import
-from ..python.index import Index
+from ..analysis.values import Values
+from ..python.classes import Classes
+from ..python.imports import Import
+from ..python.objects import Instance
+from ..python.program import Program
 from ..python.scopes import Class, Function, text_of
 from ..python.source import Source
 from ..server import hooks, loader
 from ..server.versions import Version
 from .header import Header
+from .host import ServerHost
 
 T = TypeVar("T")
 
@@ -23,25 +26,42 @@ KINDS = (*loader.ENTRY_CLASSES, PIPELINE, NO_ENTRY_CLASS)
 
 class Extension:
     def __init__(
-        self, source: Source, header: Header | None, values: Values, kind: str, server: Version
+        self, source: Source, header: Header | None, classes: Classes, cls: Class, kind: str, server: Version
     ) -> None:
         self.source = source
         self.header = header
-        self.old_values = values
-        self.index: Index = values.index
-        self.cls: Class = values.entry
+        self.cls = cls
         self.kind = kind  # one of KINDS
         self.server = server
         self.plans_fixes = True
         self.cache: dict[object, Any] = {}
+        self.host = ServerHost(classes, cls, kind, server)
+        self.program = program = Program(classes, self.host)
+        self.index = program.index
+        self.names = program.names
+        self.classes = classes
+        self.flow = program.flow
+        self.values = program.values
+        self.guards = program.guards
+        self.graph = program.graph
+        self.origins = program.origins
+        self.calls = program.calls
+        self.summaries = program.summaries
+        self.containers = program.containers
+        self.members = program.members
+        self.reach = program.reach
+
+    @cached_property
+    def old_values(self) -> Values:
+        return Values(self.index, self.cls)
 
     def release(self) -> None:
-        vars(self.old_values).clear()
+        self.program.release()
         vars(self).clear()
 
     @cached_property
     def imports(self) -> list[Import]:
-        return [read_import(self.index, alias) for alias in self.index.all(ast.alias)]
+        return [self.names.read_import(alias) for alias in self.index.all(ast.alias)]
 
     @cached_property
     def packages(self) -> set[str]:
@@ -50,21 +70,13 @@ class Extension:
     @cached_property
     def is_opaque(self) -> bool:
         """Whether the entry class may have members that cannot be seen in the file."""
-        values = self.old_values
-        return bool(
-            values.foreign_bases(self.cls)
-            or any(cls.node.decorator_list or cls.node.keywords for cls in values.lineage(self.cls))
-            or any(values.class_member(self.cls, name) for name in ("__getattr__", "__new__", "__dir__"))
-            or self.dynamic_stores
-        )
+        is_written_out = self.classes.is_plain(self.cls) and not self.classes.member(self.cls, "__dir__")
+        return not is_written_out or self.dynamic_stores
 
     @cached_property
-    def dynamic_stores(self) -> list[ast.expr]:
-        """`setattr` and `__dict__` on the entry class or its instance."""
-        calls = self.index.calls("setattr", "vars")
-        owners = [call.args[0] for call in calls if call.args]
-        owners += [node.value for node in self.index.attributes.get("__dict__", ())]
-        return [node for node in owners if self.is_self(node) or self.old_values.of(node) is self.cls]
+    def dynamic_stores(self) -> bool:
+        """Whether `setattr`, `vars` or `__dict__` is used on the entry class or its instance."""
+        return self.members.is_set_by_name(self.cls)
 
     @cached_property
     def renames_functions(self) -> bool:
@@ -78,21 +90,20 @@ class Extension:
         )
 
     def is_self(self, node: ast.expr) -> bool:
-        return self.old_values.of(node) == Instance(self.cls)
+        """Whether an expression is an instance of the entry class."""
+        return self.values.of(node).only == Instance(self.cls)
 
     def bindings(self, name: str) -> list[ast.AST]:
         """What gives the instance an attribute: the class, a base, or `self.name = ...`."""
-        return [
-            *self.old_values.class_member(self.cls, name),
-            *self.old_values.instance_stores(self.cls, name),
-        ]
+        return [*self.classes.member(self.cls, name), *self.members.stores(self.cls, name)]
 
     def has(self, name: str) -> bool:
         return bool(self.bindings(name))
 
     def method(self, name: str) -> Function | None:
-        value = agreed(self.old_values.attribute(self.cls, name))
-        return value if isinstance(value, Function) else None
+        """The one function that the entry class has under a name."""
+        found = self.classes.defined(self.cls, name)
+        return found if isinstance(found, Function) else None
 
     @cached_property
     def hooks(self) -> dict[str, Function]:

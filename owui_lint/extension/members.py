@@ -20,7 +20,7 @@ def offered_members(ext: Extension) -> list[Member]:
     """Every attribute whose name does not hide it, in the order of `dir`."""
     if ext.kind != "Tools":
         return []
-    names = {name for cls in ext.old_values.lineage(ext.cls) for name in cls.bindings} | {
+    names = {name for cls in ext.classes.lineage(ext.cls) for name in cls.bindings} | {
         *ext.index.stored_attributes
     }
     members = []
@@ -35,6 +35,6 @@ def offered_members(ext: Extension) -> list[Member]:
 def offered_methods(ext: Extension) -> list[Function]:
     """The methods that the model is offered, in source order."""
     methods = [member.function for member in offered_members(ext) if member.function]
-    lineage = set(ext.old_values.lineage(ext.cls))
+    lineage = set(ext.classes.lineage(ext.cls))
     methods = [method for method in methods if not method.is_property and method.parent in lineage]
     return sorted(methods, key=lambda method: start_of(method.node))

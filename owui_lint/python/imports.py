@@ -1,10 +1,10 @@
-"""What import statements bind, as the server runs them."""
+"""What import statements bind."""
 
 import ast
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ..server import loader
 from .index import Index
 
 
@@ -34,13 +34,13 @@ class Import(NamedTuple):
         return is_standard(self.package)
 
 
-def read_import(index: Index, alias: ast.alias) -> Import:
+def read_import(index: Index, alias: ast.alias, rename_module: Callable[[str], str] = str) -> Import:
     statement = index.parents[alias]
     if isinstance(statement, ast.Import):
         return Import(alias, statement, alias.name)
     assert isinstance(statement, ast.ImportFrom)
     module = "." * statement.level + (statement.module or "")
-    return Import(alias, statement, loader.rewrite(f"from {module}").removeprefix("from "))
+    return Import(alias, statement, rename_module(module))
 
 
 def is_standard(package: str) -> bool:

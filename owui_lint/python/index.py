@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from .scopes import Class, Function, N, Scope, last_name, text_of
+from .scopes import Class, Function, Lambda, N, Scope, last_name, text_of
 from .source import end_of, start_of
 
 _LEAF_FIELDS = {
@@ -34,7 +34,7 @@ _SCOPES: dict[type, type[Scope]] = {
     ast.FunctionDef: Function,
     ast.AsyncFunctionDef: Function,
     ast.ClassDef: Class,
-    ast.Lambda: Scope,
+    ast.Lambda: Lambda,
 }
 
 
@@ -46,6 +46,15 @@ def _never_runs(test: ast.expr) -> bool:
     return last_name(test) == "TYPE_CHECKING"
 
 
+def names_in_target(target: ast.expr) -> list[ast.Name]:
+    """The variables that an assignment to `a`, `(a, b)` or `[a, *b]` binds."""
+    if isinstance(target, ast.Tuple | ast.List):
+        return [name for part in target.elts for name in names_in_target(part)]
+    if isinstance(target, ast.Starred):
+        return names_in_target(target.value)
+    return [target] if isinstance(target, ast.Name) else []
+
+
 class Index:
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
@@ -55,6 +64,8 @@ class Index:
         self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
         self._homes: dict[ast.AST, Scope] = {}  # of every name
         self._exits: dict[ast.AST, list[ast.If]] = {}
+        # The variables of each comprehension, which are its own and not its function's.
+        self._loop_variables: dict[str, dict[ast.AST, list[ast.AST]]] = {}
         self._dead: list[ast.stmt] = []
         pending = [self.module]
         for scope in pending:
@@ -110,9 +121,17 @@ class Index:
     def _bind(self, scope: Scope) -> None:
         """Add the names that something other than an assignment binds."""
         bindings = scope.bindings
+        for clause in scope.nodes.get(ast.comprehension, ()):
+            for target in names_in_target(clause.target):
+                bindings[target.id].remove(target)
+                if not bindings[target.id]:
+                    del bindings[target.id]
+                owners = self._loop_variables.setdefault(target.id, {})
+                owners.setdefault(self.parents[clause], []).append(target)
         if args := getattr(scope.node, "args", None):
             for arg in (*args.posonlyargs, *args.args, *args.kwonlyargs, args.vararg, args.kwarg):
                 if arg:
+                    self._homes[arg] = scope
                     bindings[arg.arg].append(arg)
         for kind in scope.nodes.keys() & _NAMED:
             for node in scope.nodes[kind]:
@@ -139,6 +158,8 @@ class Index:
 
     def bindings(self, name: ast.Name, scope: Scope | None = None) -> Sequence[ast.AST]:
         """The nodes that may have bound a name where it is used."""
+        if comprehension := self.comprehension_of(name):
+            return self._loop_variables[name.id][comprehension]
         scope = scope or self.scope_of(name)
         if type(scope) is Class:
             # A class body sees only what it has bound so far.
@@ -147,6 +168,33 @@ class Index:
                 return [max(earlier, key=start_of)]
         owner = self.owner(name.id, scope)
         return owner.bindings[name.id] if owner else ()
+
+    def is_loop_variable(self, name: str) -> bool:
+        """Whether any comprehension has a variable of that name."""
+        return name in self._loop_variables
+
+    def loop_variables(self, name: str, comprehension: ast.AST) -> list[ast.AST]:
+        return self._loop_variables[name][comprehension]
+
+    @cached_property
+    def has_shared_variables(self) -> bool:
+        return bool(self.all(ast.Global) or self.all(ast.Nonlocal))
+
+    def comprehension_of(self, name: ast.Name) -> ast.AST | None:
+        """The comprehension whose own variable a name is."""
+        owners = self._loop_variables.get(name.id)
+        if not owners:
+            return None
+        node: ast.AST = name
+        outside = None  # The first iterable is evaluated before its comprehension starts.
+        while (parent := self.parents.get(node)) and not isinstance(parent, ast.stmt):
+            if parent in owners and parent is not outside:
+                return parent
+            if isinstance(parent, ast.comprehension) and parent.iter is node:
+                holder = self.parents[parent]
+                outside = holder if getattr(holder, "generators")[0] is parent else None  # noqa: B009
+            node = parent
+        return None
 
     def scope_of(self, node: ast.AST) -> Scope:
         # Most nodes that are asked about start with a name.

@@ -11,7 +11,7 @@ FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Scope:
-    """A module or lambda. Nodes of nested scopes are not included, and none are in source order."""
+    """A module, class or function. Nodes of nested scopes are not included, and none are in source order."""
 
     node: ast.AST
 
@@ -50,8 +50,10 @@ class Parameter(NamedTuple):
         return self.default is None and not self.is_variadic
 
 
-class Function(Scope):
-    node: FunctionNode
+class Routine(Scope):
+    """What can be called: a function or a lambda."""
+
+    node: FunctionNode | ast.Lambda
 
     @property
     def is_async(self) -> bool:
@@ -67,7 +69,7 @@ class Function(Scope):
 
     @cached_property
     def decorator_names(self) -> list[str]:
-        return [last_name(decorator) for decorator in self.node.decorator_list]
+        return [last_name(decorator) for decorator in getattr(self.node, "decorator_list", ())]
 
     @property
     def is_property(self) -> bool:
@@ -82,14 +84,14 @@ class Function(Scope):
 
     @property
     def is_bound(self) -> bool:
-        return isinstance(self.parent, Class) and "staticmethod" not in self.decorator_names
+        return type(self.parent) is Class and "staticmethod" not in self.decorator_names
 
-    @property
-    def docstring(self) -> ast.Constant | None:
-        first = self.node.body[0]
-        if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant):
-            return first.value if isinstance(first.value.value, str) else None
-        return None
+    @cached_property
+    def results(self) -> list[ast.expr]:
+        """The expressions that it returns."""
+        if isinstance(self.node, ast.Lambda):
+            return [self.node.body]
+        return [statement.value for statement in self.all(ast.Return) if statement.value]
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -124,6 +126,21 @@ class Function(Scope):
             return given
         place = self.call_parameters.index(parameter)
         return call.args[place] if place < len(call.args) else None
+
+
+class Function(Routine):
+    node: FunctionNode
+
+    @property
+    def docstring(self) -> ast.Constant | None:
+        first = self.node.body[0]
+        if isinstance(first, ast.Expr) and isinstance(first.value, ast.Constant):
+            return first.value if isinstance(first.value.value, str) else None
+        return None
+
+
+class Lambda(Routine):
+    node: ast.Lambda
 
 
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "abstractmethod", "override", "final")

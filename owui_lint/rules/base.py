@@ -1,5 +1,6 @@
 """What a rule is, and what it reports."""
 
+import ast
 import inspect
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -7,7 +8,8 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from ..extension.base import KINDS, Extension
-from ..findings import Hit
+from ..extension.reach import stops_the_save
+from ..findings import Hit, Outcome
 from ..python.source import BOM
 from ..server.loader import ENTRY_CLASSES
 
@@ -112,3 +114,8 @@ def nearest(name: str, choices: Collection[str], cutoff: float = 0.75) -> str | 
     by_core = {choice.strip("_").lower(): choice for choice in sorted(choices)}
     matches = get_close_matches(name[:100].strip("_").lower(), by_core, 1, cutoff)
     return by_core[matches[0]] if matches else None
+
+
+def outcome_of_error(ext: Extension, node: ast.AST) -> Outcome:
+    """What follows when a node raises, so that each claim about the save is made on the same evidence."""
+    return Outcome.SAVE_FAILS if stops_the_save(ext, node) else Outcome.RAISES

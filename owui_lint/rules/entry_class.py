@@ -91,7 +91,7 @@ def shadowed_entry_class(ext: Extension) -> Hits:
 
 def _is_meant_as_entry(ext: Extension, cls: Class, kind: str) -> bool:
     has_hook = any(ext.old_values.class_member(cls, hook) for hook in hooks.of_class(kind))
-    return has_hook and shows_purpose(ext.old_values, cls, kind) and not ext.old_values.references_to(cls)
+    return has_hook and shows_purpose(ext.classes, cls, kind) and not ext.old_values.references_to(cls)
 
 
 @rule("OWU007", ERROR)

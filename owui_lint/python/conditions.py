@@ -1,0 +1,125 @@
+"""What a test asks about a value, as in `x is None` or `isinstance(x, dict)`."""
+
+import ast
+from enum import Enum, auto
+from typing import NamedTuple
+
+from .index import Index
+from .names import Names
+from .scopes import last_name
+
+
+class Question(Enum):
+    TRUTH = auto()
+    EQUALS = auto()  # a constant, None included
+    TYPE = auto()
+    ATTRIBUTE = auto()
+    CALLABLE = auto()
+    AWAITABLE = auto()
+    PRESENT = auto()  # `"key" in mapping`, asked about `mapping["key"]`
+    SOMETHING = auto()  # about its type, in a way that is not followed
+
+
+class Condition(NamedTuple):
+    test: ast.AST
+    question: Question
+    operand: ast.expr | None = None
+    is_negated: bool = False
+
+
+_QUESTIONS = {
+    "builtins.isinstance": Question.TYPE,
+    "builtins.hasattr": Question.ATTRIBUTE,
+    "builtins.callable": Question.CALLABLE,
+    "builtins.bool": Question.TRUTH,
+    "inspect.isawaitable": Question.AWAITABLE,
+    "inspect.iscoroutine": Question.AWAITABLE,
+    "asyncio.iscoroutine": Question.AWAITABLE,
+}
+_TYPE_TESTS = ("isinstance", "hasattr", "callable", "type", "isawaitable", "iscoroutine")
+_NEGATIONS = (ast.IsNot, ast.NotEq, ast.NotIn)
+_BRANCHES = {ast.If, ast.IfExp, ast.While, ast.Assert}
+_MAY_ASK = {
+    *_BRANCHES,
+    ast.BoolOp,
+    ast.UnaryOp,
+    ast.comprehension,
+    ast.match_case,
+    ast.Compare,
+    ast.Call,
+    ast.Match,
+}
+
+
+def is_test(index: Index, node: ast.AST) -> bool:
+    """Whether a node's truth decides what runs next."""
+    parent = index.parents[node]
+    if type(parent) in _BRANCHES:
+        return getattr(parent, "test") is node  # noqa: B009
+    if type(parent) is ast.BoolOp:
+        return parent.values[-1] is not node or is_test(index, parent)
+    if type(parent) is ast.UnaryOp:
+        return type(parent.op) is ast.Not
+    if type(parent) is ast.comprehension:
+        return node in parent.ifs
+    return type(parent) is ast.match_case and parent.guard is node
+
+
+def condition_on(names: Names, subject: ast.AST) -> Condition | None:
+    """What the code directly around an expression asks about it."""
+    parent = names.index.parents[subject]
+    if type(parent) not in _MAY_ASK:
+        return None
+    if type(parent) is ast.Call:
+        return _asked_by_call(names, parent) if parent.args and parent.args[0] is subject else None
+    if type(parent) is ast.Compare:
+        return _asked_by_comparison(parent, subject)
+    if type(parent) is ast.Match:
+        return Condition(parent, Question.TYPE)
+    return Condition(subject, Question.TRUTH) if is_test(names.index, subject) else None
+
+
+def _asked_by_comparison(comparison: ast.Compare, subject: ast.AST) -> Condition | None:
+    operator, *more = comparison.ops
+    other = comparison.comparators[0] if comparison.left is subject else comparison.left
+    if (
+        more
+        or type(other) is not ast.Constant
+        or not isinstance(operator, ast.Is | ast.IsNot | ast.Eq | ast.NotEq)
+    ):
+        return None
+    return Condition(comparison, Question.EQUALS, other, isinstance(operator, _NEGATIONS))
+
+
+def _asked_by_call(names: Names, call: ast.Call) -> Condition | None:
+    index, name = names.index, last_name(call)
+    if name in index.definitions:
+        asks_type = any(test in scope.reads for scope in index.definitions[name] for test in _TYPE_TESTS)
+        return Condition(call, Question.SOMETHING) if asks_type and is_test(index, call) else None
+    if name not in _TYPE_TESTS and name not in ("bool", "getattr"):
+        return None
+    path = names.path(call.func)
+    if path in _QUESTIONS:
+        return Condition(call, _QUESTIONS[path], call.args[1] if len(call.args) > 1 else None)
+    outer = index.parents[call]
+    if path == "builtins.type" and isinstance(outer, ast.Compare) and outer.left is call:
+        return Condition(outer, Question.TYPE, outer.comparators[0], isinstance(outer.ops[0], _NEGATIONS))
+    # As in `type(x).__name__ == "dict"` and `callable(getattr(x, "get", None))`.
+    is_inspected = (
+        isinstance(outer, ast.Attribute) if path == "builtins.type" else last_name(outer) == "callable"
+    )
+    for node, _ in index.ancestors(call) if is_inspected else ():
+        if isinstance(node, ast.expr) and is_test(index, node):
+            return Condition(node, Question.SOMETHING)
+    return None
+
+
+def asks_for_key(test: ast.AST, mapping: ast.AST) -> Condition | None:
+    """`"key" in mapping`."""
+    if (
+        type(test) is ast.Compare
+        and test.comparators[0] is mapping
+        and type(test.ops[0]) in (ast.In, ast.NotIn)
+    ):
+        return Condition(test, Question.PRESENT, test.left, type(test.ops[0]) is ast.NotIn)
+    return None

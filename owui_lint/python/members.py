@@ -1,0 +1,161 @@
+"""What the attributes of a file's own classes and instances hold."""
+
+import ast
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from .objects import Instance, OwnClass, OwnFunction
+from .scopes import Class, Function, text_of
+from .value import ANYTHING, NOTHING, UNKNOWN, Union, Value, join, one
+
+if TYPE_CHECKING:
+    from .program import Program
+
+
+class Members:
+    def __init__(self, program: "Program") -> None:
+        self._program = program
+        self._index = program.index
+        self._classes = program.classes
+
+    def of_class(self, cls: Class, name: str) -> Union:
+        bindings = self._classes.member(cls, name)
+        if not bindings or self._is_field(cls, bindings[0]):
+            return ANYTHING
+        found = join(map(self._program.values.bound, bindings))
+        return Union(self._through_class(value) for value in found)
+
+    def _through_class(self, value: Value) -> Value:
+        if not isinstance(value, OwnFunction):
+            return value
+        function = value.function
+        return (
+            UNKNOWN
+            if function.is_property
+            else OwnFunction(function, "classmethod" in function.decorator_names)
+        )
+
+    def of_instance(self, cls: Class, name: str) -> Union:
+        return self._program.solver.answer((Members, cls, name), self._of_instance, NOTHING, ANYTHING)
+
+    def _of_instance(self, key: tuple[type, Class, str]) -> Union:
+        _, cls, name = key
+        program, bindings = self._program, self._classes.member(cls, name)
+        from_host = program.host.attribute(cls, name, program)
+        found = [NOTHING if from_host is None else from_host]
+        if bindings and not self._is_field(cls, bindings[0]):
+            found.append(self.through_instance(bindings))
+        elif from_host is None and self._may_be_set_elsewhere(cls, name):
+            found.append(ANYTHING)
+        for store in self._index.stores(name):
+            owners = program.values.of(store.value)
+            if Instance(cls) in owners:
+                found.append(program.values.bound(store))
+            elif UNKNOWN in owners and from_host is None:
+                found.append(ANYTHING)
+        if self.is_set_by_name(cls, name) and from_host is None:
+            found.append(ANYTHING)
+        return join(found)
+
+    def _is_field(self, cls: Class, binding: ast.AST) -> bool:
+        """In a model, a dataclass or an enum, what the class body assigns is not what the attribute holds."""
+        return type(binding) is ast.Name and not self._classes.is_plain(cls)
+
+    def _may_be_set_elsewhere(self, cls: Class, name: str) -> bool:
+        if self._classes.is_plain(cls):
+            return False
+        lineage = self._classes.lineage(cls)
+        is_set_here = any(self._index.scope_of(store).parent in lineage for store in self._index.stores(name))
+        return self._classes.declares(cls, name) or not is_set_here
+
+    def through_instance(self, bindings: Sequence[ast.AST]) -> Union:
+        """What members of a class give when they are read from an instance."""
+        found = []
+        for value in join(map(self._program.values.bound, bindings)):
+            if isinstance(value, Instance) and self._classes.member(value.cls, "__get__"):
+                found.append(ANYTHING)
+            elif not isinstance(value, OwnFunction):
+                found.append(one(value))
+            elif value.function.is_property:
+                found.append(self._property(value.function.name, value.function.parent))
+            else:
+                is_bound = "staticmethod" not in value.function.decorator_names
+                found.append(one(OwnFunction(value.function, is_bound)))
+        return join(found)
+
+    def _property(self, name: str, cls: object) -> Union:
+        getters = [
+            scope
+            for scope in self._index.definitions[name]
+            if isinstance(scope, Function) and scope.parent is cls and "setter" not in scope.decorator_names
+        ]
+        return join(
+            ANYTHING if getter.is_async else self._program.summaries.returns(getter) for getter in getters
+        )
+
+    def stores(self, cls: Class, name: str) -> list[ast.Attribute]:
+        """Every `x.name = ...` where `x` may be an instance of the class."""
+        return [
+            store
+            for store in self._index.stores(name)
+            if Instance(cls) in self._program.values.of(store.value)
+        ]
+
+    def may_have(self, cls: Class, name: str) -> bool:
+        """Whether anything may give an instance the attribute."""
+        program = self._program
+        if (
+            self._classes.member(cls, name)
+            or not self._classes.is_plain(cls)
+            or self.is_set_by_name(cls, name)
+        ):
+            return True
+        if program.host.attribute(cls, name, program) is not None:
+            return True
+        return any(self._may_be(cls, store.value) for store in self._index.stores(name))
+
+    def _may_be(self, cls: Class, owner: ast.expr) -> bool:
+        owners = self._program.values.of(owner)
+        classes = [value.cls for value in owners.each(OwnClass)]
+        return (
+            UNKNOWN in owners
+            or Instance(cls) in owners
+            or any(c in self._classes.lineage(cls) for c in classes)
+        )
+
+    def is_set_by_name(self, cls: Class, name: str | None = None) -> bool:
+        """Whether `setattr`, `vars` or `__dict__` may set this attribute, or any, on it or an instance."""
+        return any(
+            self._is_surely(cls, owner)
+            for owner, given in self._dynamic_stores
+            if None in (given, name) or given == name
+        )
+
+    def is_read_by_name(self, cls: Class, name: str) -> bool:
+        """Whether `getattr` may fetch this member of the class or of an instance."""
+        return any(
+            self._is_surely(cls, owner) for owner, given in self._dynamic_reads if given in (None, name)
+        )
+
+    def _is_surely(self, cls: Class, owner: ast.expr) -> bool:
+        for value in self._program.values.of(owner):
+            if isinstance(value, Instance | OwnClass):
+                if cls in self._classes.lineage(value.cls) or value.cls in self._classes.lineage(cls):
+                    return True
+        return False
+
+    @cached_property
+    def _dynamic_stores(self) -> list[tuple[ast.expr, str | None]]:
+        found = self._by_name("setattr")
+        found += [(call.args[0], None) for call in self._index.calls("vars") if call.args]
+        return found + [(node.value, None) for node in self._index.attributes.get("__dict__", ())]
+
+    @cached_property
+    def _dynamic_reads(self) -> list[tuple[ast.expr, str | None]]:
+        return self._by_name("getattr")
+
+    def _by_name(self, builtin: str) -> list[tuple[ast.expr, str | None]]:
+        return [
+            (call.args[0], text_of(call.args[1])) for call in self._index.calls(builtin) if len(call.args) > 1
+        ]
