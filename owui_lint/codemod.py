@@ -1,6 +1,7 @@
 """The fixes as a libcst codemod: `python -m libcst.tool codemod -x owui_lint.codemod.FixExtension PATH`."""
 
 import argparse
+import shutil
 from functools import partial
 
 import libcst
@@ -23,10 +24,13 @@ class FixExtension(CodemodCommand):
         arg_parser.add_argument(
             "--unsafe-fixes", action="store_true", help="also apply fixes that may change behaviour"
         )
+        # libcst hands each result to black, and fails the file where there is none.
+        if shutil.which("black") is None:
+            arg_parser.set_defaults(no_format=True)
 
     def transform_module_impl(self, tree: libcst.Module) -> libcst.Module:
         find = partial(self._settings.findings, self.context.filename or "stdin")
         result = fix_text(tree.bytes.decode(), find, self._unsafe_fixes)
-        if result is None:
-            raise SkipFile("not an Open WebUI extension")
-        return libcst.parse_module(result.text.encode()) if result.fixed else tree
+        if result is None or not result.fixed:
+            raise SkipFile("nothing to fix" if result else "not an Open WebUI extension")
+        return libcst.parse_module(result.text.encode())
