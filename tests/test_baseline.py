@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
+import subprocess
 
 import black
 import pytest
 from projects import export, owui_check, owui_fix, reported, write
-from support import SAMPLES, code, run, sample, tool
+from support import BIN, ROOT, SAMPLES, code, run, sample, tool
 
 IN_USE = {".flake8": "[flake8]\nowui-baseline = known.json\n"}
 SYNC = tool('return ""', keyword="def")
@@ -32,6 +34,16 @@ def new_lines(folder, old, new):
     record(folder, {"a.py": old})
     write(folder, {"a.py": new})
     return [new.split("\n")[line - 1].strip() for _, line in reported(folder)]
+
+
+def test_the_guides_commands_give_a_green_gate(tmp_path):
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/baseline.md").read_text(encoding="utf-8"), re.S)[1]
+    write(tmp_path, {"a.py": sample("messy_tool")})
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and done.stdout.startswith("No findings in 1 extension.\nBaseline: ")
 
 
 def test_every_command_hides_what_is_recorded(tmp_path):

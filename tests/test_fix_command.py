@@ -177,3 +177,8 @@ def test_other_json_is_refused(tmp_path, text, cause):
     (tmp_path / "a.json").write_text(text)
     done = run("owui-check", "a.json", cwd=tmp_path)
     assert done.returncode == 2 and cause in done.stderr
+
+
+def test_a_fenced_export_on_standard_input_is_refused(tmp_path):
+    done = run("owui-check", "-", cwd=tmp_path, stdin=f"```json\n{json.dumps(EXPORT)}\n```\n".encode())
+    assert done.returncode == 2 and "not valid JSON" in done.stderr

@@ -11,7 +11,8 @@ from ..python.source import BOM, Source, Span
 from ..server.schemas import Schema
 
 _BLANK = re.compile(r"[\s,:\ufeff]*")
-_JSON_START = re.compile(r'\ufeff?\s*(?:\[\s*)?\{\s*"')
+# Under a Markdown fence or a comment it is still meant as JSON, and gets an error rather than silence.
+_JSON_START = re.compile(r'\ufeff?\s*(?:(?:```|//).*\n\s*)?(?:\[\s*)?\{\s*"')
 _WRAPPERS = ("tool", "function")
 
 
