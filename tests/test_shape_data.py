@@ -38,6 +38,7 @@ A_RELEASE = {
             born: Optional[datetime.date] = None
             secret: dict = Field(exclude=True)
     """,
+    "utils/tools.py": 'def get_tools():\n    tool_dict = {"spec": {}}',
     "models/models.py": "class ModelModel:\n    id: str",
 }
 

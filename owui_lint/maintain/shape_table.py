@@ -79,6 +79,7 @@ class Release:
 def read_release(package: Traversable) -> Snapshot:
     release = Release(package)
     snapshot = {"user": _user(release), "model.info": _fields(release.first("ModelModel"))}
+    snapshot["tools entry"] = _tools_entry(release.first("get_tools"))
     snapshot |= _metadata(release)
     snapshot |= _taken_from_body(release)
     for hook, sites in _call_sites(release).items():
@@ -133,6 +134,11 @@ def _user(release: Release) -> Entries:
     if isinstance(user, ast.Dict):
         return {key: Entry("str") for key in items_of(pipe, user)}
     return _fields(release.first("UserModel"))
+
+
+def _tools_entry(get_tools: Definition) -> Entries:
+    entries = [items_of(get_tools, value) for value in assigned_to(get_tools, "tool_dict")]
+    return {key: Entry(ANY) for entry in entries for key in entry}
 
 
 def _fields(model: Definition) -> Entries:

@@ -28,6 +28,7 @@ class Occasion(Enum):
     NO_TOOLS = "when there are no tools"
     NO_SSO = "unless the user signed in through SSO"
     UNSET = "unless it has been set"
+    NOT_OLLAMA = "unless the model is served by Ollama"
     PLAIN_MODEL = "for a model whose settings were never saved"
     BASE_MODEL = "for a model that is not built on another"
     TEXTLESS_CHUNK = "in a chunk without text, such as the last"
@@ -95,6 +96,10 @@ class Shape:
         self.lacks = lacks or {}  # Keys that authors look for here, with where they are: () for nowhere.
         self.subject = subject  # in `shape_history`, if its keys are there
 
+    @property
+    def is_never_empty(self) -> bool:
+        return any(not field.missing_when for field in self.fields.values())
+
     def __repr__(self) -> str:
         return f"Shape({self.name!r})"
 
@@ -140,11 +145,6 @@ _FILE = Shape(
     "an attached file",
     _occasional("type", "id", "name", "url", "file", "files", "size", "status", "content", "content_type"),
 )
-_TOOL = Shape(
-    "an entry of __tools__",
-    {"spec": Field(Kind.DICT), "callable": Field(Kind.FUNCTION, missing_when=_UNKNOWN)}
-    | _occasional("tool_id", "metadata", "type", "direct", "server", "client"),
-)
 _FEATURES = Shape(
     "the dict of features",
     _occasional("web_search", "image_generation", "code_interpreter", "memory", "voice"),
@@ -153,7 +153,7 @@ _OAUTH_TOKEN = Shape("__oauth_token__", {"access_token": _TEXT} | _occasional("i
 
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "stop", "seed", "reasoning_effort")
 _OTHER_OPTIONS = (
-    *("frequency_penalty", "presence_penalty", "min_p", "logit_bias", "max_completion_tokens", "options"),
+    *("frequency_penalty", "presence_penalty", "min_p", "logit_bias", "max_completion_tokens", "top_a"),
     *("stream_options", "response_format", "tool_choice", "user", "skill_ids", "terminal_id"),
 )
 
@@ -187,6 +187,8 @@ def _injected(hook: str, name: str, server: Version) -> Field:
             return Field(ListOf(_FILE), (Occasion.NO_FILES,) if entry.may_be_none else ())
         case "__features__":
             return Field(_FEATURES, missing_when=(Occasion.AFTER_TOOL,) if entry.may_be_missing else ())
+        case "__tools__":
+            return Field(MapOf(_tool(server)))
         case "__body__":
             return Field(Kind.DICT, missing_when=_API)
         case "__request__":
@@ -197,7 +199,6 @@ def _injected(hook: str, name: str, server: Version) -> Field:
 _SAME_EVERYWHERE = {
     "__id__": _TEXT,
     "__messages__": Field(ListOf(_MODEL_MESSAGE)),
-    "__tools__": Field(MapOf(_TOOL)),
     "__task__": Field(Kind.TEXT, (Occasion.CHAT,)),
     "__task_body__": Field(Kind.DICT, (Occasion.CHAT,)),
     "__oauth_token__": Field(_OAUTH_TOKEN, (Occasion.NO_SSO,)),
@@ -241,6 +242,14 @@ def _user(server: Version) -> Shape:
 
 
 @cache
+def _tool(server: Version) -> Shape:
+    """Built-in tools and those of tool servers have other keys than an extension's."""
+    fields = _occasional(*shape_history.entries("tools entry", server), "type", "direct", "server", "client")
+    fields |= {"spec": Field(Kind.DICT), "callable": Field(Kind.FUNCTION, missing_when=_UNKNOWN)}
+    return Shape("an entry of __tools__", fields, subject="tools entry")
+
+
+@cache
 def _model(server: Version) -> Shape:
     info = {key: Field(field.type, (), _UNKNOWN) for key, field in _from_source("model.info", server).items()}
     info["meta"] = Field(Kind.DICT)
@@ -275,9 +284,10 @@ def _metadata(hook: str, server: Version) -> Shape:
         if key in fields and fields[key].type is Kind.ANY:
             fields[key] = Field(known_type, (occasion,) if fields[key].none_when else ())
     fields["message_id"] = Field(Kind.TEXT, _API)
-    fields |= _occasional("task", "task_body", when=Occasion.CHAT)
+    fields["task"] = Field(Kind.TEXT, missing_when=(Occasion.CHAT,))
+    fields["task_body"] = Field(Kind.DICT, missing_when=(Occasion.CHAT,))
     if "tools" in fields and hook != "inlet":
-        fields["tools"] = Field(MapOf(_TOOL), missing_when=(Occasion.NO_TOOLS,))
+        fields["tools"] = Field(MapOf(_tool(server)), missing_when=(Occasion.NO_TOOLS,))
 
     if hook == "pipe":
         fields = {key: _in_tasks_too(key, field) for key, field in fields.items()}
@@ -336,6 +346,7 @@ def _request(hook: str, server: Version) -> Shape:
         "tools": Field(Kind.LIST, missing_when=(Occasion.UNSET if hook == "inlet" else Occasion.NO_TOOLS,)),
     }
     fields |= _occasional(*_SAMPLING, when=Occasion.UNSET) | _occasional("tool_ids", *_OTHER_OPTIONS)
+    fields["options"] = Field(Kind.DICT, missing_when=(Occasion.NOT_OLLAMA,))
     in_metadata = _metadata(hook, server).fields
     taken = [*shape_history.entries(f"{hook}.taken", server), "message_id"]
     if hook == "pipe":

@@ -41,7 +41,7 @@ OBJECTS |= dict.fromkeys((Kind.EMITTER, Kind.EVENT_CALL, Kind.FUNCTION), "<funct
 
 # What holds on every call of these tests, unless one says otherwise. A chat has the built-in tools.
 PLAIN = {Occasion.NO_FILES, Occasion.NO_SSO, Occasion.UNSET, Occasion.NO_USAGE}
-PLAIN |= {Occasion.PLAIN_MODEL, Occasion.BASE_MODEL, Occasion.CHAT}
+PLAIN |= {Occasion.NOT_OLLAMA, Occasion.PLAIN_MODEL, Occasion.BASE_MODEL, Occasion.CHAT}
 ON_THE_API = PLAIN | {Occasion.API, Occasion.NO_TOOLS}
 FROM_THE_PAGE = {"features": {"web_search": False}, "variables": {"{{USER_LANGUAGE}}": "en-US"}}
 
