@@ -7,7 +7,7 @@ import ast
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from types import NoneType
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 if TYPE_CHECKING:
     from .program import Program
@@ -33,6 +33,9 @@ class Value:
     """Subclasses are frozen dataclasses. Every default here claims nothing."""
 
     __slots__ = ()
+
+    # Whether a check of its own reports what it refuses, with a better remedy than the general one.
+    has_own_rule: ClassVar[bool] = False
 
     @property
     def kind(self) -> type | None:
@@ -267,6 +270,8 @@ class Method(Value):
 
 class Awaitable(Value):
     __slots__ = ()
+
+    has_own_rule = True
 
     @property
     def truth(self) -> bool:

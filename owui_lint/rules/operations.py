@@ -1,0 +1,71 @@
+"""OWU420: an operation that does not fit the value that it is applied to."""
+
+import ast
+
+from ..extension.base import Extension
+from ..extension.reach import at_load, in_use
+from ..findings import Hit
+from ..python.containers import Display
+from ..python.objects import Instance
+from ..python.operations import Misfit, sure_misfits
+from ..python.source import start_of
+from ..python.uses import How
+from ..python.value import NONE, Value
+from .base import ERROR, Hits, nearest, outcome_of_error, quoted, rule
+
+
+@rule("OWU420", ERROR)
+def unfit_operation(ext: Extension) -> Hits:
+    """An operation does not fit the value that it is applied to.
+
+    Reported only where every value that can get there refuses it: a text key on text or a list, a method
+    that the type lacks, text added to a number, a call of what is no function, `await` on a plain result,
+    or anything but a test on `None`. Annotations are not checked.
+
+    Example:
+        class Filter:
+            async def inlet(self, body: dict) -> dict:
+                settings = {"temperature": 0.2}
+    -           settings |= {"top_p": 0.8},
+    +           settings |= {"top_p": 0.8}
+                return {**body, **settings}
+    """
+    for node, misfit in sure_misfits(ext.program, {*in_use(ext), *at_load(ext)}):
+        demand = misfit.demand
+        if any(_has_own_rule(ext, value, demand.how) for value in misfit.refusing):
+            continue
+        if not ext.guards.can_run(node) or ext.guards.expects(node, demand.error):
+            continue
+        kinds = " or ".join(sorted({value.describe() for value in misfit.refusing}))
+        problem = f"{quoted(ext.source.segment(node).partition(chr(10))[0])} is {kinds} here"
+        effect = f"{demand.operation} raises {demand.error}"
+        where = ext.source.name_span(demand.site) if demand.how is How.ATTRIBUTE else node
+        yield Hit(where, problem, outcome_of_error(ext, node), _remedy(ext, node, misfit), effect=effect)
+
+
+def _has_own_rule(ext: Extension, value: Value, how: How) -> bool:
+    if isinstance(value, Instance):
+        valves = [ext.classes.defined(ext.cls, name) for name in ("Valves", "UserValves")]
+        return how is How.ATTRIBUTE or (value.cls in valves and how in (How.ITEM, How.SPREAD))
+    return value.has_own_rule
+
+
+def _remedy(ext: Extension, node: ast.expr, misfit: Misfit) -> str:
+    demand, value = misfit.demand, misfit.refusing.only
+    site = demand.site
+    if isinstance(value, Display) and isinstance(value.node, ast.Tuple) and len(value.node.elts) == 1:
+        return f"remove the comma that makes it a tuple, on line {value.node.end_lineno}"
+    if demand.how is How.AWAITED:
+        return "remove 'await'"
+    if demand.how is How.CALLED and isinstance(node, ast.Name) and ext.names.implicit(node.id):
+        return f"rename this variable, which hides the built-in {node.id}()"
+    if isinstance(site, ast.Attribute) and value.kind and value != NONE:
+        if meant := nearest(site.attr, [name for name in dir(value.kind) if not name.startswith("_")], 0.8):
+            return f"did you mean '.{meant}'?"
+        if value.kind is dict and not ext.index.call_of(site):
+            return f"write [{site.attr!r}]"
+    origins = [origin for origin in ext.origins.of(node) if origin is not node]
+    source = f" (it comes from line {min(origins, key=start_of).lineno})" if origins else ""  # type: ignore[attr-defined]
+    if value == NONE:
+        return f"give it a value first{source}"
+    return f"convert it, or use the value that was meant{source}"

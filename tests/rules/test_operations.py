@@ -1,0 +1,82 @@
+"""An operation that does not fit its value. Each body is also run, to see that Python agrees."""
+
+import asyncio
+
+import pytest
+from support import findings, load, tool
+
+TOP = "import json, re\nclass Box:\n    pass\ndef plain():\n    return 1\ndef nothing():\n    pass\n"
+UNFIT = {
+    "a text key on text": ('x = json.dumps({})\nreturn x["id"]', "a text key raises TypeError"),
+    "a key on what was checked to be text": (
+        'if isinstance(given, str):\n    return given["text"]',
+        "is text",
+    ),
+    "a text key on a list": ('x = [{"id": 1}]\nreturn x["id"]', "is a list"),
+    "a slice of a dict": ('x = {"content": "a"}\nreturn x[:5]', "slicing it"),
+    "a method of another type": ('x = "a b".split()\nreturn x.lower()', "'.lower' raises AttributeError"),
+    "a misspelt method": ("x = []\nx.apend(1)", "did you mean '.append'?"),
+    "an attribute of a dict": ('x = {"size": 1}\nreturn x.size', "write ['size']"),
+    "setting an attribute of a dict": ("x = {}\nx.size = 1", "setting '.size'"),
+    "text and a number": ('x = len(given)\nreturn "n: " + x', "'+' with text"),
+    "text and a number, in place": ('x = "n: "\nx += len(given)', "'+=' with text"),
+    "text compared with a number": (
+        'x = given.strip() if isinstance(given, str) else ""\nreturn x > 1',
+        "'>'",
+    ),
+    "a stray comma": ('x = {}\nx |= {"a": 1},', "remove the comma"),
+    "a stray comma in update": ('x, y = {}, ({"a": 1},)\nx.update(y)', "remove the comma"),
+    "a hidden built-in": ('type = "status"\nreturn type(given)', "hides the built-in type()"),
+    "awaiting a plain result": ("return await plain()", "remove 'await'"),
+    "the result of a function that returns nothing": (
+        "x = nothing()\nreturn x.strip()",
+        "give it a value first",
+    ),
+    "the result of append": ("x = [].append(1)\nreturn len(x)", "is None"),
+    "a loop over a number": ("for _ in len(given):\n    pass", "a loop over it"),
+    "async for over a list": ("async for _ in [1]:\n    pass", "'async for'"),
+    "with on a plain object": ("with Box():\n    pass", "'with'"),
+    "async with on text": ("async with str(given):\n    pass", "'async with'"),
+    "an item of a plain object": ('return Box()["a"]', "is a Box object"),
+    "too few names": ("x = 1, 2, 3\na, b = x", "into 2 names"),
+    "unpacking None": ("a, b = nothing()", "is None"),
+    "spreading a list": ("x = [1]\nreturn {**x}", "'**'"),
+    "spreading a number": ("print(*plain())", "'*'"),
+    "in, on None": ('return "a" in nothing()', "'in'"),
+    "a pattern on a list": ('x = [given]\nreturn re.sub("a", "b", x)', "re.sub()"),
+    "loading a dict as JSON": ('x = {"a": 1}\nreturn json.loads(x)', "loads()"),
+    "joining dicts": ('x = [{"a": 1}]\nreturn ", ".join(x)', "join()"),
+    "replacing with None": ('return str(given).replace("a", nothing())', "replace()"),
+    "a number from a list": ("x = [1]\nreturn int(x)", "int()"),
+}
+FIT = {
+    "one of two values fits": 'x = "a" if given else None\nreturn x.upper()',
+    "a guard": 'x = {"a": 1}\nif isinstance(x, str):\n    return x.lower()\nreturn x["a"]',
+    "a value that was replaced": 'x = json.dumps({"id": 1})\nx = json.loads(x)\nreturn x["id"]',
+    "a handler that names the error": "try:\n    return len(nothing())\nexcept TypeError:\n    return 0",
+    "pairs merged into a dict": 'x = {}\nx |= [("a", 1)]\nreturn x',
+    "text added to a list": 'x = []\nx += "ab"\nreturn x',
+    "a value filled in a loop": 'x = None\nfor part in "ab":\n    x = part if x is None else x + part\nreturn x',
+    "a starred name": "x = 1, 2, 3\na, *b = x\nreturn b",
+}
+
+
+def outcome(body):
+    text = tool(body, ', given="a"', TOP)
+    found = [finding.message for finding in findings(text) if finding.code == "OWU420"]
+    try:
+        asyncio.run(load(text).run())
+    except (TypeError, AttributeError, ValueError, KeyError):
+        return found, True
+    return found, False
+
+
+@pytest.mark.parametrize(("body", "words"), UNFIT.values(), ids=UNFIT)
+def test_what_raises_is_reported_once(body, words):
+    (message,), raises = outcome(body)
+    assert raises and words in message
+
+
+@pytest.mark.parametrize("body", FIT.values(), ids=FIT)
+def test_what_works_is_not(body):
+    assert outcome(body) == ([], False)
