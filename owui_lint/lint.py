@@ -98,9 +98,9 @@ def parse_source(source: Source) -> ast.Module:
 
 
 def tree_of(source: Source) -> ast.Module | None:
-    """For a caller that needs the tree beside the findings. None if the text does not parse."""
+    """For a caller that needs the tree beside the findings. None if `lint` would not have one."""
     try:
-        return parse_source(source)
+        return parse_source(source) if candidates.may_be_extension(source.text) else None
     except SyntaxError:
         return None
 
@@ -149,9 +149,9 @@ def lint(
     except SyntaxError as error:
         if not candidates.reads_like_extension(source.text):
             return None
-        return (
-            [_finding(source, SYNTAX_ERROR, syntax_hit(source, error))] if is_selected(SYNTAX_ERROR) else []
-        )
+        if not is_selected(SYNTAX_ERROR):
+            return []
+        return [_finding(source, SYNTAX_ERROR, syntax_hit(source, error))]
     rules = [rule for rule in RULES.values() if is_selected(rule.code)]
     with analysed(source, tree, server) as extensions:
         for extension in extensions:

@@ -14,7 +14,7 @@ _DEPEND_ON_SET_UP = ("OWU010", "OWU103")
 
 def read_surface(source: Source, server: Version = NEWEST) -> Surface | None:
     """What the model is sent. None if the file is not an extension."""
-    findings = lint(source, server)
+    findings = lint(source, server, with_fixes=False)
     if findings is None:
         return None
     stored = Source(loader.rewrite(source.raw))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ..baseline import matching, store
 from ..baseline.store import Baseline, Entry
@@ -15,15 +16,18 @@ from .runs import CLEAN, TROUBLE, count
 from .streams import say
 
 
+class _Recorded(NamedTuple):
+    findings: int
+    entries: list[Entry]
+
+
 def write_baseline(settings: Settings) -> int:
     path = settings.options.write_baseline
     old = _replaced_baseline(settings, os.path.abspath(path))
-    run = examine_all(_entries, settings)
-    entries = {old.name_of(*place): recorded for place, recorded in run.found.items()}
-    number = sum(map(len, entries.values()))
-    summary = (
-        f"Recorded {count(number, 'place')} with a finding, in {count(len(entries), 'extension')}, in {path}"
-    )
+    run = examine_all(_record, settings)
+    entries = {old.name_of(*origin): recorded.entries for origin, recorded in run.found.items()}
+    findings = sum(recorded.findings for recorded in run.found.values())
+    summary = f"Recorded {count(findings, 'finding')} of {count(len(entries), 'extension')} in {path}"
     # A run over some files, or one that could not read them all, says nothing about the others.
     gone = set(_gone(old, settings, run.paths_read, entries))
     kept = {name: old.entries(name) for name in old.lines if name not in entries and name not in gone}
@@ -40,12 +44,13 @@ def write_baseline(settings: Settings) -> int:
     return TROUBLE if run.has_failed else CLEAN
 
 
-def _entries(settings: Settings, document: Document) -> list[Entry] | None:
+def _record(settings: Settings, document: Document) -> _Recorded | None:
     source = document.source()
-    findings = settings.unsuppressed(document.path, source, with_fixes=False)
+    tree = tree_of(source)
+    findings = settings.unsuppressed(document.path, source, tree, with_fixes=False)
     if findings is None:
         return None
-    return matching.record(source, tree_of(source), findings) if findings else []
+    return _Recorded(len(findings), matching.record(source, tree, findings))
 
 
 def _is_in_use(settings: Settings, path: str) -> bool:

@@ -121,29 +121,34 @@ def _explain(wanted: str) -> int:
 def _check(settings: Settings, document: Document) -> Checked | None:
     options = settings.options
     source = document.source()
-    review = settings.review(document.path, source, document.id)
+    shows_fixes = options.statistics or options.format in ("full", "json")
+    review = settings.review(document.path, source, document.id, with_fixes=shows_fixes)
     if review is None:
-        # A server has stored it, so silence would pass for a clean bill.
-        is_missed = options.upgrade_from and document.id is not None
-        return Checked([], upgrade="not checked: it does not look like an extension") if is_missed else None
-    findings, overview = review.findings, ""
-    if options.upgrade_from:
-        from .upgrade import Upgrade
+        return None
+    findings = review.findings
+    if document.id is not None:
+        findings = as_stored(document, findings, failed_save(findings))
+    return Checked(reports_for(document, source, findings), review.hidden, review.stale)
 
-        upgrade = Upgrade(settings, document, findings)
-        findings = upgrade.changes
-        if options.format == "full":
-            verdict = upgrade.verdict().value + ("" if document.is_active else " (inactive)")
-            overview = "; ".join([verdict, *upgrade.remarks()])
-    if options.upgrade_from or document.id is not None:
-        findings = as_stored(document, findings, failed_save(review.findings))
-    return Checked(reports_for(document, source, findings), review.hidden, review.stale, overview)
+
+def _check_upgrade(settings: Settings, document: Document) -> Checked | None:
+    from .upgrade import Upgrade
+
+    upgrade = Upgrade(settings, document)
+    review = upgrade.review
+    if review is None:
+        # If a server has stored it, silence would pass for a clean bill.
+        missed = Checked([], upgrade="not checked: it does not look like an extension")
+        return None if document.id is None else missed
+    findings = as_stored(document, upgrade.changes, failed_save(review.findings))
+    overview = upgrade.overview() if settings.options.format == "full" else ""
+    return Checked(reports_for(document, document.source(), findings), review.hidden, review.stale, overview)
 
 
 def _show_findings(settings: Settings) -> int:
     options = settings.options
     settings.baseline()  # A bad one is reported once, before any file is read.
-    run = examine_all(_check, settings)
+    run = examine_all(_check_upgrade if options.upgrade_from else _check, settings)
     reports = [report for checked in run.found.values() for report in checked.reports]
     about_baseline = _baseline_summary(settings, run)
     if options.format == "full":

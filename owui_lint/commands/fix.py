@@ -133,17 +133,17 @@ def _mend_text(settings: Settings, target: Target, text: str) -> tuple[FileResul
 
 
 def _finder(settings: Settings, document: Document) -> Find:
+    if settings.options.upgrade_from:
+        from .upgrade import Upgrade
+
+        return Upgrade(settings, document).find
+
     def find(source: Source) -> list[Finding] | None:
         # Changed code has to be saved, and that renews the stored specs.
         is_as_stored = source.raw == document.text
         return settings.findings(document.path, document.source() if is_as_stored else source, document.id)
 
-    if not settings.options.upgrade_from:
-        return find
-    from .upgrade import Upgrade
-
-    findings = find(Source(document.text))
-    return (lambda source: None) if findings is None else Upgrade(settings, document, findings).find
+    return find
 
 
 def _mended(options: argparse.Namespace, document: Document, result: FixResult) -> Mended:

@@ -34,13 +34,17 @@ class Verdict(Enum):
 
 
 class Upgrade:
-    """What the upgrade does to one extension. `findings` are all that the target release gives."""
+    """What the upgrade does to one extension."""
 
-    def __init__(self, settings: Settings, document: Document, findings: list[Finding]) -> None:
+    def __init__(self, settings: Settings, document: Document) -> None:
         self._settings = settings
         self._document = document
         self._source = document.source()
-        before = self._gravity_before({finding.code for finding in findings})
+        self._tree = tree_of(self._source)
+        # All that the target release gives. None if it is not an extension.
+        self.review = settings.review(document.path, self._source, document.id, self._tree)
+        findings = self.review.findings if self.review else []
+        before = self._gravity_before({finding.code for finding in findings}) if findings else {}
 
         def is_change(place: Finding) -> bool:
             return _place(place) not in before or before[_place(place)] < _GRAVITY.get(place.outcome, 0)
@@ -49,12 +53,9 @@ class Upgrade:
         self._unchanged = narrowed(findings, lambda place: not is_change(place))
 
     def _gravity_before(self, codes: set[str]) -> dict[tuple[str, int, int], int]:
-        if not codes:
-            return {}
-        findings = lint(
-            self._source, self._settings.options.upgrade_from, codes.__contains__, with_fixes=False
-        )
-        return {_place(place): _GRAVITY.get(place.outcome, 0) for f in findings or () for place in f.places}
+        old_release = self._settings.options.upgrade_from
+        findings = lint(self._source, old_release, codes.__contains__, self._tree, with_fixes=False) or []
+        return {_place(place): _GRAVITY.get(place.outcome, 0) for f in findings for place in f.places}
 
     def find(self, source: Source) -> list[Finding] | None:
         """The findings to mend, for the fixer.
@@ -63,18 +64,20 @@ class Upgrade:
         that was not there at the start counts, and so a fault that one fix uncovers is mended by the next.
         """
         if source.raw == self._source.raw:
-            return self.changes
+            return self.review and self.changes
         tree = tree_of(source)
         review = self._settings.review(self._document.path, source, self._document.id, tree)
         return review and matching.compare(source, tree, review.findings, self._unchanged_entries).new
 
     @cached_property
     def _unchanged_entries(self) -> list[Entry]:
-        return (
-            matching.record(self._source, tree_of(self._source), self._unchanged) if self._unchanged else []
-        )
+        return matching.record(self._source, self._tree, self._unchanged)
 
-    def verdict(self) -> Verdict:
+    def overview(self) -> str:
+        state = "" if self._document.is_active else " (inactive)"
+        return "; ".join([f"{self._verdict().value}{state}", *self._remarks()])
+
+    def _verdict(self) -> Verdict:
         """The fixes are tried, since one may leave work behind or make another needless."""
         if not self.changes:
             return Verdict.FINE
@@ -88,7 +91,7 @@ class Upgrade:
                     return verdict
         return Verdict.PERSON
 
-    def remarks(self) -> list[str]:
+    def _remarks(self) -> list[str]:
         """What an admin must not miss among the findings."""
         found = []
         if failure := failed_save(self.changes):
