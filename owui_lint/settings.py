@@ -103,17 +103,20 @@ def parse_arguments(
         if name.startswith("owui") and name not in options.config_options_dict:
             raise BadSettings(f"unknown setting '{name}'; those of its kind are {', '.join(OWN_SETTINGS)}")
     lists = [getattr(arguments, setting) for setting in CODE_LISTS]
-    _check_codes([code for codes in (*lists, *(codes for _, codes in per_file)) for code in codes or ()])
+    for codes in (*lists, *(codes for _, codes in per_file)):
+        _check_codes(codes or [])
     return arguments
 
 
 def _check_codes(codes: list[str]) -> None:
     """Other plugins' codes are not ours to judge, but a near miss of our own prefix is a typing mistake."""
+    # flake8 reads a comment in `select` as more codes, and lets them pass.
+    has_comment = any(code.startswith("#") for code in codes)
     for code in codes:
         if code.upper().startswith((PREFIX, "OUW", "0WU")):
             if not any(known.startswith(code) for known in RULES):
                 raise BadSettings(f"no rule has the code '{code}'; see 'owui-check --list-rules'")
-        elif "-" in code or "_" in code:  # No plugin's code has one.
+        elif ("-" in code or "_" in code) and not has_comment:  # No plugin's code has one.
             meant = nearest(code, [rule.name for rule in RULES.values()])
             hint = f"did you mean '{meant}'?" if meant else "see 'owui-check --list-rules'"
             raise BadSettings(f"no rule has the name '{code}'; {hint}")

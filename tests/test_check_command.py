@@ -97,6 +97,7 @@ def test_a_syntax_error_is_a_finding_only_in_an_extension(tmp_path):
         ("--ignore=sync-tol", "", 2, "no rule has the name 'sync-tol'; did you mean 'sync-tool'"),
         ("--fix", "", 2, "run 'owui-fix' on the same paths"),
         ("--statistics --format=sarif", "", 2, "--statistics takes only"),
+        ("", "select = B9  # for flake8-bugbear", 0, "select no OWU rule"),
         ("", "select = E,W", 0, "select no OWU rule"),
         ("--exclude=a.py", "", 0, "no Open WebUI extension found in 1 file"),
     ],

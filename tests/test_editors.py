@@ -73,9 +73,9 @@ class Editor:
 
 
 @asynccontextmanager
-async def session(folder):
+async def session(folder, *flags):
     editor = Editor(folder)
-    await editor.client.start_io(str(BIN / "owui-lsp"), cwd=folder, env=ENV)
+    await editor.client.start_io(str(BIN / "owui-lsp"), *flags, cwd=folder, env=ENV)
     await editor.client.initialize_async(
         types.InitializeParams(types.ClientCapabilities(), root_uri=folder.as_uri())
     )
@@ -171,6 +171,17 @@ async def test_a_release_is_read_from_its_folder(editor, folder):
     )
     found = await editor.type(tool('return ""', top="from open_webui.models.users import Users"))
     assert [finding.code for finding in found] == ["OWU801"]
+
+
+def test_a_path_in_a_flag_is_relative_to_where_the_server_started(tmp_path):
+    async def codes():
+        async with session(tmp_path, "--owui-baseline=known.json") as editor:
+            editor.document = types.TextDocumentIdentifier((tmp_path / "sub/a.py").as_uri())
+            return [finding.code for finding in await editor.type(SYNC.replace("(self)", "(self, __user__)"))]
+
+    write(tmp_path, {"sub/a.py": SYNC})
+    owui_check(tmp_path, "--write-baseline=known.json")
+    assert asyncio.run(codes()) == ["OWU501"]
 
 
 def test_a_suppression_is_never_read_by_the_server_or_the_model():

@@ -47,6 +47,11 @@ def test_a_fault_of_both_releases_is_no_change_though_its_message_differs(tmp_pa
     )
 
 
+def test_code_that_does_not_parse_is_not_called_fine(tmp_path):
+    write(tmp_path, {"a.py": NOT_AWAITED + "def broken(:"})
+    assert owui_check(tmp_path, FROM).stdout.startswith("./a.py: not checked: it does not parse")
+
+
 def test_people_get_a_line_for_each_extension_first(tmp_path):
     functions = export(guard=GUARD, retired={"content": GUARD, "is_active": False}, odd="x = 1")
     write(tmp_path, {"t.json": export(clock=SYNC, who=NOT_AWAITED, deep=IN_HELPER), "f.json": functions})

@@ -31,6 +31,7 @@ class Verdict(Enum):
     SAFE_FIXES = "mended by owui-fix"
     UNSAFE_FIXES = "mended by owui-fix --unsafe-fixes"
     PERSON = "needs a person"
+    UNPARSED = "not checked: it does not parse"
 
 
 class Upgrade:
@@ -79,6 +80,8 @@ class Upgrade:
 
     def _verdict(self) -> Verdict:
         """The fixes are tried, since one may leave work behind or make another needless."""
+        if self._tree is None:
+            return Verdict.UNPARSED
         if not self.changes:
             return Verdict.FINE
         text, remaining = self._source.raw, self.changes

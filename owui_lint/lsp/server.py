@@ -135,10 +135,13 @@ def _configure(parser: argparse.ArgumentParser) -> None:
 def serve(argv: Sequence[str]) -> int:
     flags = [flag for flag in argv if flag != "--stdio"]  # Some editors always pass it.
     try:
-        Settings(parse_arguments([*flags, "--isolated"], _configure))
+        options = Settings(parse_arguments([*flags, "--isolated"], _configure)).options
     except BadSettings as error:
         print(f"owui-lsp: error: {error}", file=sys.stderr)
         return 2
+    # The flags are read again in each document's folder, but their paths are relative to this one.
+    paths = {"--owui-baseline": options.owui_baseline, "--owui-source": options.owui_source}
+    flags += [f"{flag}={path}" for flag, path in paths.items() if path]
     server = Server(flags)
     _register(server)
     server.start_io()
