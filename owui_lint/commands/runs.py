@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
@@ -156,9 +156,26 @@ def _map(
     # Ctrl-C reaches the workers too. They finish the files in hand, and this process stops the run.
     pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
     try:
-        yield from pool.map(attempt, targets, chunksize=max(1, min(16, len(targets) // (workers * 8))))
+        with _ctrl_c_deferred():
+            results = pool.map(attempt, targets, chunksize=max(1, min(16, len(targets) // (workers * 8))))
+        yield from results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """A worker that is interrupted as it starts would print a traceback."""
+    import signal
+
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def _with_progress(results: Iterator[T], total: int) -> Iterator[T]:
