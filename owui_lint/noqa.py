@@ -24,21 +24,24 @@ def without_suppressed(source: Source, findings: list[Finding]) -> list[Finding]
     if any(map(defaults.NOQA_FILE.match, comments)):
         return []
     # Both steps take the tokenizer, which is slow. Most comments are for other tools.
-    prefixes = tuple(
-        {prefix for line in comments for word in words_of(line) for prefix in _prefixes(word[0])}
-    )
+    words = {word[0] for line in comments for word in words_of(line)}
+    prefixes = tuple(prefix for word in words for prefix in _prefixes(word))
     if any(finding.code.startswith(prefixes) for finding in findings):
         findings = _without_mentioned(source, findings)
-    if any(_suppresses(line, code) for code in {finding.code for finding in findings} for line in comments):
-        processor = _processor(source)
-        findings = [
-            finding
-            for finding in findings
-            if not _suppresses(
-                processor.noqa_line_for(finding.line) or source.lines[finding.line - 1], finding.code
-            )
-        ]
+    codes = {finding.code for finding in findings}
+    if any(_suppresses(line, code) for code in codes for line in set(comments)):
+        findings = _as_flake8_would(source, findings)
     return findings
+
+
+def _as_flake8_would(source: Source, findings: list[Finding]) -> list[Finding]:
+    processor = _processor(source)
+
+    def is_suppressed(finding: Finding) -> bool:
+        text = processor.noqa_line_for(finding.line) or source.lines[finding.line - 1]
+        return _suppresses(text, finding.code)
+
+    return [finding for finding in findings if not is_suppressed(finding)]
 
 
 def _without_mentioned(source: Source, findings: list[Finding]) -> list[Finding]:

@@ -171,6 +171,7 @@ def test_every_command_reads_a_release_from_its_source(next_release, command):
 
 def test_an_upgrade_to_a_release_that_is_not_known(next_release):
     assert reported(next_release, "--upgrade-from=0.12.4") == [("OWU802", 5)]
+    assert "starting from 0.12.4" in owui_check(next_release, "--upgrade-from=98.0").stderr
     assert "give only one" in owui_check(next_release, "--owui-source=next.whl", "--owui-version=0.9").stderr
     write(next_release, {".flake8": "[flake8]\nowui-source = next.whl\nowui-version = 0.9\n"})
     assert "both owui-version and owui-source" in owui_check(next_release).stderr

@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -89,6 +90,10 @@ def announce(name: str, settings: Settings) -> None:
             raise BadSettings(f"{route} is newer than the target, {versions.show(settings.server)}; {advice}")
         if old == settings.server:  # never true of a release that is read from its source
             notices.append(f"{route} is the target itself, so nothing changes; {advice}")
+        if old > versions.NEWEST:
+            notices.append(
+                f"{route} is newer than this linter knows; starting from {versions.show(versions.NEWEST)}"
+            )
         notices.append(unknown_api_notice(old))
     for notice in filter(None, notices):
         say(f"{name}: {notice}")
@@ -150,7 +155,6 @@ def _map(
     if workers < 2 or size < _WORTH_WORKERS or any(target.path == STDIN for target in targets):
         yield from map(attempt, targets)
         return
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     # Ctrl-C reaches the workers too. They finish the files in hand, and this process stops the run.
@@ -166,8 +170,6 @@ def _map(
 @contextmanager
 def _ctrl_c_deferred() -> Iterator[None]:
     """A worker that is interrupted as it starts would print a traceback."""
-    import signal
-
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return

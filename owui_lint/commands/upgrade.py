@@ -11,6 +11,7 @@ from ..lint import Finding, lint, narrowed, tree_of
 from ..plans.steps import SAFE, UNSAFE
 from ..python.source import Source
 from ..rules.base import ERROR
+from ..server.versions import NEWEST
 from ..settings import Settings
 from .consequences import STALE_SPECS, consequence, failed_save
 from .documents import Document
@@ -54,7 +55,7 @@ class Upgrade:
         self._unchanged = narrowed(findings, lambda place: not is_change(place))
 
     def _gravity_before(self, codes: set[str]) -> dict[tuple[str, int, int], int]:
-        old_release = self._settings.options.upgrade_from
+        old_release = min(self._settings.options.upgrade_from, NEWEST)
         findings = lint(self._source, old_release, codes.__contains__, self._tree, with_fixes=False) or []
         return {_place(place): _GRAVITY.get(place.outcome, 0) for f in findings for place in f.places}
 
