@@ -11,16 +11,16 @@ PACKAGE = ROOT / "owui_lint"
 RULE_MODULES = {rule.check.__module__ for rule in RULES.values()}
 LAYERS = [
     {"server", "python"},
-    {"options"},
     {"analysis"},
     {"extension"},
     {"surface", "plans"},
     {"findings"},
     {"rules"},
     {"lint", "manual"},
-    {"noqa", "preview", "plugin"},
+    {"noqa", "preview", "options"},
+    {"baseline"},
     {"fixes", "settings"},
-    {"commands", "lsp", "codemod"},
+    {"commands", "lsp", "codemod", "plugin"},
     {"maintain"},
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}

@@ -5,7 +5,7 @@ import typing
 
 from ..extension.base import Extension
 from ..python.scopes import Function, Scope
-from ..python.source import Span, is_same_code, parse_expression
+from ..python.source import Span, is_same_code, parse_expression, start_of
 from ..server import loader
 from .steps import AddImport, Replace, Step, Withheld, insert
 
@@ -29,11 +29,9 @@ def signature_span(ext: Extension, function: Function) -> Span:
     """From `def` up to the first statement of the body."""
     source, first = ext.source, function.node.body[0]
     line = first_line(first)
-    end = (
-        source.line_start(line) + len(source.indent(line))
-        if line < first.lineno
-        else source.span(first).start
-    )
+    end = source.span(first).start
+    if line < first.lineno:  # The span of a decorated definition leaves its decorators out.
+        end = source.line_start(line) + len(source.indent(line))
     return Span(source.span(function.node).start, end)
 
 
@@ -55,23 +53,15 @@ def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
     """The steps, if any, after which the last name of `path` means `path` at `user`."""
     module, _, name = path.rpartition(".")
     index = ext.index
-    scope: Scope = index.scope_of(user)
+    scope = index.scope_of(user)
     owner = index.owner(name, scope)
-    bindings = [
-        *(owner.bindings[name] if owner else ()),
-        *(scope.bindings.get(name, ()) if scope is not owner else ()),
-    ]
-    if any(ext.old_values.bound(binding) != (path,) for binding in bindings):
+    bindings = [binding for home in {owner, scope} if home for binding in home.bindings.get(name, ())]
+    if bindings and ext.names.agreed(bindings) != path:
         raise Withheld(f"'{name}' means something else here")
-    for binding in bindings:
-        statement = index.statement(binding)
-        is_early = statement.lineno < getattr(user, "lineno", 0) or (
-            owner is index.module and isinstance(scope, Function)
-        )
-        if owner and index.parents[statement] is owner.node and is_early:
-            return []
+    if owner and _is_bound_in_time(ext, name, owner, user):
+        return []
     if owner and owner is not index.module:
-        raise Withheld(f"the function imports '{name}' itself, further down")
+        raise Withheld(f"'{name}' is imported here only further down, or on some paths")
     if not bindings and (module or index.reads(name)) and _may_come_from_star(ext, module, name):
         raise Withheld(f"'{name}' may come from an `import *`")
     if loader.REWRITTEN.match(f"from {module}"):
@@ -81,6 +71,16 @@ def ensure_import(ext: Extension, path: str, user: ast.AST) -> list[Step]:
     return [AddImport(module, name)]
 
 
+def _is_bound_in_time(ext: Extension, name: str, owner: Scope, user: ast.AST) -> bool:
+    """Whether a statement that is sure to run before `user` binds the name."""
+    index = ext.index
+    statements = [index.statement(binding) for binding in owner.bindings[name]]
+    unconditional = [statement for statement in statements if index.parents[statement] is owner.node]
+    if owner is index.module and isinstance(index.scope_of(user), Function):
+        return bool(unconditional)
+    return any(start_of(statement) < start_of(user) for statement in unconditional)
+
+
 def _may_come_from_star(ext: Extension, module: str, name: str) -> bool:
-    starred = {imported.module for imported in ext.imports if imported.alias.name == "*"} - {module}
+    starred = ext.names.star_imports - {module}
     return bool(starred) if name in typing.__all__ else bool(starred - {"typing"})

@@ -1,64 +1,27 @@
 """A real Open WebUI on loopback, with a mock model."""
 
-import os
-import socket
-import subprocess
-import threading
-import uuid
-
 import pytest
-from client import Client, until
-from mock_model import MockModel
+from launch import environment_for, mock_model, serving
 from support import BIN
 
 
 @pytest.fixture(scope="session")
 def model():
-    with MockModel() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with mock_model() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture(scope="session")
 def environment(tmp_path_factory, model):
-    url = f"http://127.0.0.1:{model.server_port}/v1"
-    return os.environ | {
-        "DATA_DIR": str(tmp_path_factory.mktemp("data")),
-        "STATIC_DIR": str(tmp_path_factory.mktemp("static")),
-        "WEBUI_SECRET_KEY": uuid.uuid4().hex * 2,
-        "HF_HUB_OFFLINE": "1",
-        "ANONYMIZED_TELEMETRY": "false",
-        "ENABLE_OLLAMA_API": "false",
-        "ENABLE_VERSION_UPDATE_CHECK": "false",
-        "OPENAI_API_BASE_URL": url,
-        "OPENAI_API_KEY": "unused",
-        "RAG_EMBEDDING_ENGINE": "openai",
-        "RAG_OPENAI_API_BASE_URL": url,
-        # Offline mode would skip pip. Like this, it judges the requirements but reaches and changes nothing.
-        "PIP_OPTIONS": "--dry-run --no-index",
-    }
+    return environment_for(tmp_path_factory.mktemp("server"), model)
 
 
 @pytest.fixture(scope="session")
 def running(tmp_path_factory, environment, model):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
     log = tmp_path_factory.mktemp("log") / "server.log"
-    command = [BIN / "open-webui", "serve", "--host", "127.0.0.1", "--port", str(port)]
-    with (
-        log.open("wb") as output,
-        subprocess.Popen(command, cwd=log.parent, env=environment, stdout=output, stderr=output) as process,
-    ):
-        try:
-            client = Client(f"http://127.0.0.1:{port}", model)
-            until(lambda: process.poll() is not None or client.is_up(), 300)
-            assert process.poll() is None, log.read_text()
-            client.sign_up()
-            yield client
-        finally:
-            process.kill()
+    with serving(BIN / "open-webui", environment, model, log) as client:
+        client.sign_up()
+        yield client
 
 
 @pytest.fixture

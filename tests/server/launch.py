@@ -6,9 +6,13 @@ import subprocess
 import threading
 import uuid
 from contextlib import contextmanager
+from importlib import metadata
 
 from client import Client, until
 from mock_model import MockModel
+from packaging.requirements import InvalidRequirement, Requirement
+
+from owui_lint.server import frontmatter
 
 
 @contextmanager
@@ -39,6 +43,18 @@ def environment_for(folder, model):
         # Offline mode would skip pip. Like this, it judges the requirements but reaches and changes nothing.
         "PIP_OPTIONS": "--dry-run --no-index",
     }
+
+
+def needs_an_index(text):
+    """Whether the header asks for a package that is not installed. These servers cannot download one."""
+    listed = frontmatter.pip_arguments(frontmatter.read(text).get(frontmatter.REQUIREMENTS, ""))
+    try:
+        wanted = [Requirement(argument) for argument in listed]
+        return any(metadata.version(package.name) not in package.specifier for package in wanted)
+    except InvalidRequirement:
+        return False
+    except metadata.PackageNotFoundError:
+        return True
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from client import at_once, group_of
 from examples import FIXABLE, fixed_example
 from generated import ORDINARY, REFUSALS, TRAPS, assemble, inlet
 from host import SECRET, Failed, harms, worked
+from launch import needs_an_index
 from support import findings, fixed
 
 from owui_lint.findings import Outcome
@@ -81,6 +82,8 @@ def use(users, text):
 def test_a_fixed_example_works_like_the_corrected_one(users, rule):
     result = fixed_example(rule)
     assert result != rule.faulty
+    if needs_an_index(result):
+        pytest.skip("the fix has the server install a package")
     before, after = use(users, rule.faulty), use(users, result)
     assert after and all(map(worked, after.values())), after
     assert result == rule.corrected or after == use(users, rule.corrected)
