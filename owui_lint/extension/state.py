@@ -1,172 +1,218 @@
 """One request's data that is kept where another request can replace it."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
-from ..analysis.calls import calls_from, calls_to, in_use, spread
-from ..analysis.values import Instance
-from ..python.scopes import Function, Scope, last_name
-from ..python.source import end_of, start_of
+from ..python.calls import Manner, Site
+from ..python.holding import Held
+from ..python.objects import OwnFunction
+from ..python.places import VariableKey
+from ..python.scopes import Function, Routine, Scope
+from ..python.source import start_of
+from ..python.staleness import Access, Reads, trace
+from ..python.value import Coroutine
 from ..server import hooks
-from .base import Extension, cached
-from .valves import valve_models
+from .base import Extension
+from .loop import holding
+from .reach import entry_points, in_use
+from .shared import Path, overlap, shared_variables
 
-PER_REQUEST = (
-    *(hooks.USER, hooks.EMITTER, hooks.EVENT_CALL, "__chat_id__", "__message_id__", "__session_id__"),
-    *("__metadata__", "__oauth_token__", "__messages__", "__files__"),
+# These are the same for all users, or are kept for the application that they lead to.
+_SAME_FOR_ALL = ("__id__", "__request__", "__app__")
+_CLOCKS = (
+    *("time.time", "time.monotonic", "time.perf_counter", "time.time_ns", "time.monotonic_ns"),
+    *("time.perf_counter_ns", "datetime.datetime.now", "datetime.datetime.utcnow"),
 )
-MAX_DEPTH = 25
 
-UNSET, FRESH, STALE = "unset", "fresh", "stale"
+
+class Kind(Enum):
+    """What a value says about its request, from the most telling to the least."""
+
+    INJECTED = auto()
+    PAYLOAD = auto()
+    ARGUMENT = auto()  # that the model passes to a tool
+    CLOCK = auto()
+
+
+class Origin(NamedTuple):
+    kind: Kind
+    name: str
 
 
 class Leak(NamedTuple):
-    store: ast.Name | ast.Attribute
-    origin: str
+    store: ast.expr
+    origin: Origin
     read: ast.expr
     is_after_await: bool  # otherwise the read is in another hook or tool
 
 
-class _Slot(NamedTuple):
-    stores: list[ast.Name | ast.Attribute]
-    reads: list[ast.expr]
-
-
 def leaks(ext: Extension) -> Iterator[Leak]:
-    for slot in _slots(ext):
-        filled = [
-            (store, origin) for store in slot.stores if (origin := _origin(ext, ext.index.assigned(store), 0))
-        ]
-        filled = [pair for pair in filled if not _is_locked(ext, pair[0])]
-        if filled and slot.reads and (found := _Trace(ext, slot).run()):
-            store, origin = min(filled, key=lambda pair: start_of(pair[0]))
-            yield Leak(store, origin, *found)
+    filled: dict[Path, tuple[ast.expr, Origin]] = {}
+    for store, path in sorted(shared_variables(ext).stores.items(), key=lambda pair: start_of(pair[0])):
+        is_keyed = any(isinstance(step, VariableKey) for step in path)
+        if not is_keyed and path not in filled and (origin := _origin(ext, store)):
+            filled[path] = store, origin
+    if not filled:
+        return
+    traced = trace(ext.index, entry_points(ext), _Accesses(ext, list(filled)).by_scope())
+    calls = _Calls([traced[method] for method in entry_points(ext)])
+    for variable, (store, origin) in enumerate(filled.values()):
+        if origin.kind is Kind.CLOCK and not calls.starts_anew(variable):
+            continue
+        if variable in calls.stale:
+            yield Leak(store, origin, calls.stale[variable], True)
+        elif variable in calls.left_by_another and origin.kind is not Kind.ARGUMENT:
+            yield Leak(store, origin, calls.left_by_another[variable], False)
 
 
-def _slots(ext: Extension) -> Iterator[_Slot]:
-    """The attributes of the one instance, and the globals, that a request assigns."""
-    index, running = ext.index, in_use(ext)
+class _Calls:
+    """What the server's calls read, all together."""
 
-    def slot(stores: list[ast.Name | ast.Attribute], uses: list[ast.Name] | list[ast.Attribute]) -> _Slot:
-        return _Slot(stores, [use for use in uses if isinstance(use.ctx, ast.Load)])
+    def __init__(self, calls: list[Reads]) -> None:
+        self.stale: dict[int, ast.expr] = {}
+        self.left_by_another: dict[int, ast.expr] = {}
+        self._carried_over: set[int] = set()
+        for reads in reversed(calls):
+            self.stale |= reads.stale
+            for variable, node in (reads.exposed | reads.inherited).items():
+                # A call that sets the variable itself may read it first to see whether it must.
+                if reads.may_set(variable):
+                    self._carried_over.add(variable)
+                else:
+                    self.left_by_another[variable] = node
 
-    for name in index.stored_attributes:
-        stores: list[ast.Name | ast.Attribute] = [
-            node
-            for node in ext.bindings(name)
-            if isinstance(node, ast.Attribute) and index.scope_of(node) in running
-        ]
-        if stores:
-            yield slot(stores, [node for node in index.attributes[name] if ext.is_self(node.value)])
-    for name in sorted({name for statement in index.all(ast.Global) for name in statement.names}):
-        bindings = index.module.bindings.get(name, ())
-        stores = [node for node in bindings if isinstance(node, ast.Name) and index.scope_of(node) in running]
-        if stores:
-            yield slot(stores, index.uses(name, index.module))
-
-
-def _is_locked(ext: Extension, store: ast.AST) -> bool:
-    blocks = [parent for _, parent in ext.index.ancestors(store) if isinstance(parent, ast.AsyncWith)]
-    return any("lock" in last_name(item.context_expr).lower() for block in blocks for item in block.items)
+    def starts_anew(self, variable: int) -> bool:
+        """Whether a call sets it without a look at its last value: a stopwatch, and not a cache's age."""
+        return variable not in self._carried_over
 
 
-def _origin(ext: Extension, node: ast.expr | None, depth: int) -> str | None:
-    """The injected argument whose data an expression carries."""
-    if node is None or depth > 6:
+# What is stored
+
+
+def _origin(ext: Extension, store: ast.expr) -> Origin | None:
+    """The most telling part of a request that a stored value is made from."""
+    if isinstance(ext.index.parents[store], ast.AugAssign):
+        return None  # A running total is meant to take in every request.
+    value = shared_variables(ext).assigned(store)
+    ingredients = ext.origins.ingredients(value, lambda node: _carries_its_parts(ext, node))
+    found = [origin for node in ingredients if isinstance(node, ast.arg) and (origin := _passed(ext, node))]
+    if found:
+        return min(found, key=lambda origin: (origin.kind.value, origin.name))
+    return _clock(ext, store)
+
+
+def _passed(ext: Extension, parameter: ast.arg) -> Origin | None:
+    function, name = ext.index.scope_of(parameter), parameter.arg
+    hook = ext.host.entry_points.get(function) if isinstance(function, Routine) else None
+    if not (hook and isinstance(function, Routine) and function.parameter(name)) or name in _SAME_FOR_ALL:
         return None
-    values = ext.old_values
-    user_valves = valve_models(ext).get("UserValves")
-    for option in values.options(node):
-        if isinstance(option, str) and option.startswith(PER_REQUEST):
-            return next(name for name in PER_REQUEST if option.startswith(name))
-    parts: list[ast.expr | None] = []
-    match node:
-        case ast.Subscript() | ast.Call(func=ast.Attribute(attr="get")) if user_valves and (
-            Instance(user_valves.cls) in values.options(node)
-        ):
-            return hooks.USER
-        case ast.Name():
-            bindings = ext.index.bindings(node)
-            if bindings and ext.index.scope_of(bindings[0]) is not ext.index.module:
-                parts = [ext.index.assigned(binding) for binding in bindings[:3]]
-        case ast.Attribute() | ast.Subscript() | ast.Await() | ast.Starred():
-            parts = [node.value]
-        case ast.BoolOp():
-            parts = [*node.values[:3]]
-        case ast.IfExp():
-            parts = [node.body, node.orelse]
-        case ast.Call():
-            # An object built around the data, or the user's record. Other calls may return anything.
-            name = last_name(node)
-            if name[:1].isupper() or name in ("get_user_by_id", "model_validate", "getattr", "dict", "str"):
-                parts = [*node.args, *(given.value for given in node.keywords)]
-            elif name in ("get", "copy", "model_copy", "model_dump") and isinstance(node.func, ast.Attribute):
-                parts = [node.func.value] if not node.args or isinstance(node.args[0], ast.Constant) else []
-    return next(filter(None, (_origin(ext, part, depth + 1) for part in parts)), None)
+    if name in hooks.ALL_INJECTED:
+        return Origin(Kind.INJECTED, name)
+    if hook == hooks.TOOL:
+        return None if name.startswith("_") else Origin(Kind.ARGUMENT, name)
+    return Origin(Kind.PAYLOAD, name) if name == hooks.payload(hook) else None
 
 
-@cached
-def _pauses(ext: Extension) -> dict[Scope, list[ast.AST]]:
-    """Where each function can lose control to another request."""
-    kinds = (ast.Await, ast.Yield)
-    return {s: [node for kind in kinds for node in s.all(kind)] for s in in_use(ext) if ast.Await in s.nodes}
+def _carries_its_parts(ext: Extension, node: ast.AST) -> bool:
+    """What a library fetches may be the same whoever asks."""
+    if isinstance(node, ast.Await):
+        return ext.values.of(node.value).without_none.are_all(Coroutine)
+    return True
 
 
-class _Trace:
-    """Follows one slot through each entry point in source order, into the functions that it calls."""
+def _clock(ext: Extension, store: ast.expr) -> Origin | None:
+    for source in ext.origins.of(store):
+        if isinstance(source, ast.Call) and (path := ext.values.path(source.func)) in _CLOCKS:
+            return Origin(Kind.CLOCK, f"{path}()")
+    return None
 
-    def __init__(self, ext: Extension, slot: _Slot) -> None:
-        self.ext = ext
-        self.steps: dict[Scope, list[tuple[tuple[int, int], int, ast.AST | Function]]] = {}
-        for read in slot.reads:
-            self.steps.setdefault(ext.index.scope_of(read), []).append((end_of(read), 0, read))
-        self.stores = set(slot.stores)
-        for store in slot.stores:
-            self.steps.setdefault(ext.index.scope_of(store), []).append(
-                (end_of(ext.index.statement(store)), 3, store)
-            )
-        self.relevant = spread(self.steps, lambda scope: (edge.caller for edge in calls_to(ext)[scope]))
-        self.outcomes: dict[tuple[Scope, str], str] = {}
-        self.reads: dict[str, ast.expr] = {}
 
-    def run(self) -> tuple[ast.expr, bool] | None:
-        starts = [scope for scope in self.relevant if in_use(self.ext).get(scope) is scope]
-        for method in sorted(starts, key=lambda scope: start_of(scope.node)):
-            # A method that sets the slot itself may read it first to see whether it must.
-            unset_read = self.reads.get(UNSET)
-            if self._follow(method, UNSET, 0) != UNSET and not unset_read:
-                self.reads.pop(UNSET, None)
-                self.outcomes = {key: state for key, state in self.outcomes.items() if key[1] != UNSET}
-        if STALE in self.reads:
-            return self.reads[STALE], True
-        return (self.reads[UNSET], False) if UNSET in self.reads else None
+# Where it is used
 
-    def _follow(self, scope: Scope, state: str, depth: int) -> str:
-        key = (scope, state)
-        if key in self.outcomes or depth > MAX_DEPTH:
-            return self.outcomes.get(key, state)
-        self.outcomes[key] = state
-        steps = [*self.steps.get(scope, ())]
-        steps += [
-            (end_of(e.call), 1, e.callee) for e in calls_from(self.ext)[scope] if e.callee in self.relevant
+
+class _Accesses:
+    """What each function does to some shared variables, which are numbered by their place in a list."""
+
+    def __init__(self, ext: Extension, paths: list[Path]) -> None:
+        self._ext = ext
+        self._shared = shared_variables(ext)
+        self._by_name: defaultdict[Path, list[tuple[int, Path]]] = defaultdict(list)
+        for variable, path in enumerate(paths):
+            self._by_name[path[:2]].append((variable, path))
+
+    def by_scope(self) -> dict[Scope, list[Access]]:
+        found = {scope: [*self._calls(scope), *self._pauses(scope)] for scope in in_use(self._ext)}
+        for access in (*self._stores(), *self._reads(), *self._properties()):
+            found.setdefault(self._ext.index.scope_of(access.node), []).append(access)
+        return found
+
+    def _stores(self) -> Iterator[Access]:
+        for store, stored in self._shared.stores.items():
+            known = self._by_name.get(stored[:2], ())
+            if variables := [variable for variable, path in known if path[: len(stored)] == stored]:
+                yield Access(store, stores=variables)
+
+    def _reads(self) -> Iterator[Access]:
+        for (owner, name, *_), known in self._by_name.items():
+            assert isinstance(owner, Scope) and isinstance(name, str)
+            for node, read in self._shared.mentions(owner, name):
+                if type(getattr(node, "ctx", ast.Load())) is ast.Load and node not in self._shared.stores:
+                    yield Access(node, reads=[variable for variable, path in known if overlap(path, read)])
+
+    def _calls(self, scope: Scope) -> Iterator[Access]:
+        ext = self._ext
+        for site in ext.reach.sites_in(scope):
+            if not self._is_on_a_new_instance(site):
+                yield Access(
+                    site.call,
+                    callee=site.function,
+                    is_deferred=self._runs_later(site),
+                    is_locked=self._is_locked(site.call),
+                )
+
+    def _properties(self) -> Iterator[Access]:
+        index = self._ext.index
+        for getter in index.functions:
+            if getter.is_property and "setter" not in getter.decorator_names:
+                reads = [node for node in index.attributes.get(getter.name, ()) if type(node.ctx) is ast.Load]
+                yield from (Access(node, callee=getter) for node in reads)
+
+    def _is_on_a_new_instance(self, site: Site) -> bool:
+        callee = site.call.func
+        if not isinstance(callee, ast.Attribute) or not self._ext.is_self(callee.value):
+            return site.function is self._ext.method("__init__")
+        return not self._shared.is_receiver(callee.value)
+
+    def _runs_later(self, site: Site) -> bool:
+        ext, function = self._ext, site.function
+        is_handed_out = isinstance(ext.index.parents[site.call], ast.Return)
+        if function and function.is_generator:
+            return is_handed_out
+        return holding(ext).starts_task(site.call) or site.manner is Manner.THREAD
+
+    def _pauses(self, scope: Scope) -> Iterator[Access]:
+        """Where other requests get their turn. A call of the file's own coroutine has its callee's."""
+        pauses: list[ast.expr] = [
+            node for node in scope.all(ast.Await) if not self._is_own_coroutine(node.value)
         ]
-        steps += [(end_of(node), 2, node) for node in _pauses(self.ext).get(scope, ()) if self._goes_on(node)]
-        for _, order, step in sorted(steps, key=lambda step: step[:2]):
-            if isinstance(step, Function):
-                state = self._follow(step, state, depth + 1)
-            elif order == 3:
-                state = FRESH
-            elif order == 2:
-                state = STALE if state == FRESH else state
-            elif isinstance(step, ast.expr):
-                self.reads.setdefault(state, step)
-        self.outcomes[key] = state
-        return state
+        pauses += [loop.iter for loop in scope.all(ast.AsyncFor)]
+        pauses += [item.context_expr for block in scope.all(ast.AsyncWith) for item in block.items]
+        if (
+            isinstance(scope, Function)
+            and not scope.is_wrapped
+            and (scope.is_async or self._ext.host.calls(scope))
+        ):
+            pauses += scope.all(ast.Yield)
+        return (Access(node, pauses=True, is_locked=self._is_locked(node)) for node in pauses)
 
-    def _goes_on(self, pause: ast.AST) -> bool:
-        """Whether the code below a pause can follow it: not so in a branch that returns."""
-        for child, parent in self.ext.index.ancestors(pause):
-            if isinstance(parent, ast.If | ast.ExceptHandler) and child in parent.body:
-                return not isinstance(parent.body[-1], ast.Return | ast.Raise)
-        return True
+    def _is_own_coroutine(self, node: ast.expr) -> bool:
+        callees = self._ext.values.of(node.func).without_none if isinstance(node, ast.Call) else ()
+        return bool(callees) and all(
+            isinstance(callee, OwnFunction) and callee.is_async for callee in callees
+        )
+
+    def _is_locked(self, node: ast.AST) -> bool:
+        return Held.ASYNC_LOCK in holding(self._ext).within_function(node)

@@ -2,168 +2,100 @@
 
 import ast
 
-from ..analysis import blocking
-from ..analysis.calls import calls_from, calls_to, entry_points, on_loop
-from ..analysis.locks import holds_thread_lock
-from ..extension.base import Extension, cached
-from ..extension.tools import helpers
-from ..python.scopes import Function, Scope, keyword
-from .layout import ensure_import, exact_span, signature_span
-from .references import all_references
-from .steps import AsyncSleep, Await, Fix, MakeAsync, OldFix, Step, ToThread, Withheld, plan
+from ..extension.awaits import fate
+from ..extension.base import Extension
+from ..extension.interleaving import interleaving
+from ..extension.loop import effects, holding
+from ..python import clients
+from ..python.forgotten import Fate, handed_to_thread
+from ..python.holding import Held
+from ..python.scopes import Function, Lambda, Routine, Scope, last_name
+from . import threads
+from .conversion import conversion
+from .steps import Fix, Part, Withheld, plan
 
-MAX_DEPTH = 12
 INTERLEAVES = "it lets calls interleave"
-
-
-@cached
-def _convertible(ext: Extension) -> set[Function]:
-    """The server awaits these if they are async."""
-    return set(entry_points(ext)) - {tool.function for tool in helpers(ext)}
-
-
-@cached
-def _blocking_helpers(ext: Extension) -> dict[Scope, Scope]:
-    return blocking.sync_callers(ext, [*blocking.blocking_on_loop(ext)])
-
-
-@cached
-def _bound_to_thread(ext: Extension) -> dict[Scope, Scope]:
-    """Functions that must stay on the loop's thread, with their sync callers."""
-    bound = ("asyncio", "sqlite3", "signal", "__event_")
-    return blocking.sync_callers(
-        ext,
-        [
-            scope
-            for scope in on_loop(ext)
-            if isinstance(scope, Function)
-            and not scope.is_async
-            and any(ext.old_values.path(call.func).startswith(bound) for call in scope.all(ast.Call))
-        ],
-    )
-
-
-class _Change:
-    """Collects the steps of one fix. Steps that two fixes share are equal, and are applied once."""
-
-    def __init__(self, ext: Extension) -> None:
-        self.ext = ext
-        self.steps: list[Step] = []
-        self._done: set[tuple[str, Scope]] = set()
-
-    def _is_new(self, task: str, function: Function, depth: int) -> bool:
-        if depth > MAX_DEPTH:
-            raise Withheld("its chain of callers is too long")
-        is_new = (task, function) not in self._done
-        self._done.add((task, function))
-        return is_new
-
-    def wait_for(self, call: ast.Call, action: type[Await] = Await, depth: int = 0) -> None:
-        """Await a call, which makes its function async."""
-        index = self.ext.index
-        if any(isinstance(parent, ast.GeneratorExp) for _, parent in index.ancestors(call)):
-            raise Withheld(f"the call on line {call.lineno} is inside a generator expression")
-        if holds_thread_lock(self.ext, call):
-            raise Withheld(
-                f"line {call.lineno} holds a thread lock, and waiting there can deadlock the server"
-            )
-        self.make_async(index.scope_of(call), depth + 1)
-        parent = index.parents[call]
-        binds_tighter = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await) and parent.value is call
-        span = exact_span(self.ext, call)
-        self.steps.append(action(span, parenthesise=binds_tighter or bool(index.call_of(call))))
-        if action is not Await:
-            self.steps += ensure_import(self.ext, "asyncio", call)
-
-    def make_async(self, function: Scope, depth: int = 0) -> None:
-        if isinstance(function, Function) and function.is_async:
-            return
-        if not isinstance(function, Function) or function not in _convertible(self.ext):
-            raise Withheld(f"'{function.name or 'the code around it'}' is not async")
-        if function.is_generator or function.is_wrapped:
-            raise Withheld(f"'{function.name}' is {'a generator' if function.is_generator else 'decorated'}")
-        if self._is_new("async", function, depth):
-            self.steps.append(MakeAsync(signature_span(self.ext, function)))
-            for reference in all_references(self.ext, function):
-                if not (call := self.ext.index.call_of(reference)):
-                    raise Withheld(f"'{function.name}' is passed around on line {reference.lineno}")
-                self.wait_for(call, depth=depth)
-
-    def unblock(self, function: Function) -> None:
-        """Move the blocking calls that are written in a function."""
-        for found in blocking.blocking_on_loop(self.ext).get(function, ()):
-            streams = keyword(found.call, "stream")
-            if streams and getattr(streams, "value", True) is not False:
-                raise Withheld("a streamed reply would still be read on the loop")
-            if found.path.startswith("sqlite3"):
-                raise Withheld("an sqlite3 connection belongs to one thread")
-            self.wait_for(found.call, AsyncSleep if found.path == "time.sleep" else ToThread)
-
-    def call_in_thread(self, call: ast.Call, helper: Function) -> None:
-        if helper.is_generator or helper in _bound_to_thread(self.ext) or helper in _streaming(self.ext):
-            raise Withheld(f"'{helper.name}' cannot simply be run in a thread")
-        self.wait_for(call, ToThread)
-
-    def move_helper(self, helper: Function, depth: int = 0) -> None:
-        """Run a sync helper in a thread, at the nearest callers that can await."""
-        if helper.is_generator:
-            raise Withheld(f"'{helper.name}' is a generator")
-        if self._is_new("move", helper, depth):
-            for edge in calls_to(self.ext)[helper]:
-                caller = edge.caller
-                if isinstance(caller, Function) and caller in on_loop(self.ext):
-                    if caller.is_async or caller in _convertible(self.ext):
-                        self.call_in_thread(edge.call, helper)
-                    else:
-                        self.move_helper(caller, depth + 1)
-
-
-@cached
-def _streaming(ext: Extension) -> dict[Scope, Scope]:
-    """Functions that hand back a reply which is still to be read."""
-    found = blocking.blocking_on_loop(ext).items()
-    return blocking.sync_callers(
-        ext, [f for f, calls in found if any(keyword(b.call, "stream") for b in calls)]
-    )
 
 
 @plan
 def make_tool_async(ext: Extension, function: Function) -> Fix:
-    change = _Change(ext)
-    change.make_async(function)
-    change.unblock(function)
-    for edge in calls_from(ext)[function]:
-        callee = edge.callee
-        if callee in _blocking_helpers(ext) and not callee.is_async and callee not in _convertible(ext):
-            change.call_in_thread(edge.call, callee)
-    risk = ""
-    if function in _blocking_helpers(ext):
-        risk = "its blocking calls move to a thread, which lets calls interleave"
-    elif doubt := blocking.may_block(ext).get(function):
-        risk = f"it calls {doubt}, which may block; async alone would hide that"
-    elif len(change.steps) > 1:
-        risk = "its callers in the file have to await it"
-    elif function.node.decorator_list:
-        risk = "it is decorated"
-    return OldFix("Make it 'async def'", change.steps, risk)
+    title, planner = "Make it 'async def'", conversion(ext)
+    needs = [planner.part(planner.make_async, function), planner.part(planner.unblock, function)]
+    planner.check(Part(needs=needs))
+    if risk := _risk_of_async(ext, function):
+        return Fix.unsafe(title, [], risk, needs=needs)
+    because = "only the server calls it, and all that it calls returns at once"
+    return Fix.proven(title, [], because=because, needs=needs)
+
+
+def _risk_of_async(ext: Extension, function: Function) -> str | None:
+    if conversion(ext).blocking.find(function):
+        return "its blocking calls move to a thread, which lets calls interleave"
+    if ext.reach.sites_of(function):
+        return "its callers in the file have to await it"
+    if call := effects(ext).doubtful_call.find(function):
+        name = f"{last_name(call)}()" if last_name(call) else "a computed function"
+        return f"it calls {name}, which may block; async alone would hide that"
+    return "it is decorated" if function.node.decorator_list else None
 
 
 @plan
-def move_off_loop(ext: Extension, function: Function) -> Fix:
-    change = _Change(ext)
-    if function.is_async or function in _convertible(ext):
-        change.unblock(function)
-    else:
-        change.move_helper(function)
-    if not change.steps:
-        raise Withheld(f"nothing in the file calls '{function.name}' where it could be awaited")
-    return OldFix("Move the call off the event loop", change.steps, INTERLEAVES)
+def move_off_loop(ext: Extension, scope: Scope) -> Fix:
+    planner = conversion(ext)
+    part = planner.part(planner.move_calls if planner.stays_on_loop(scope) else planner.run_in_thread, scope)
+    planner.check(part)
+    return Fix.unsafe("Move the call off the event loop", [], INTERLEAVES, needs=[part])
 
 
 @plan
 def add_await(ext: Extension, call: ast.Call, risk: str = "") -> Fix:
-    change = _Change(ext)
-    change.wait_for(call)
-    return OldFix(
-        "Add 'await'", change.steps, "its function has to become async" if len(change.steps) > 1 else risk
-    )
+    """`call` makes a forgotten coroutine, or hands its function to a thread. `risk` makes the fix unsafe."""
+    planner, part = conversion(ext), Part()
+    callees = [site.function for site in ext.calls.targets(call) if site.function and site.function.is_async]
+    if handed := handed_to_thread(ext.program, call):
+        title = "Await it instead of running it in a thread"
+        part.steps += threads.out_of_thread(ext, handed)
+    else:
+        title = "Add 'await'"
+        planner.wait_for(part, call)
+    planner.check(part)
+    for callee in callees:
+        _check_that_it_ends(ext, call, callee)
+    if part.needs:
+        is_lambda = isinstance(ext.index.scope_of(call), Lambda)
+        risk = "its lambda has to leave the thread" if is_lambda else "its function has to become async"
+    if reason := risk or _risk_of_running(ext, call, callees) or _risk_of_pausing(ext, call):
+        return Fix.unsafe(title, part.steps, reason, needs=part.needs)
+    because = "its function is async, and nothing is held or half changed while it waits"
+    return Fix.proven(title, part.steps, because=because)
+
+
+def _check_that_it_ends(ext: Extension, call: ast.Call, callee: Routine) -> None:
+    if fate(ext, call) is Fate.DROPPED and effects(ext).open_ended_wait.find(callee):
+        raise Withheld(f"'{callee.name}' goes on until something else ends it, so it needs a task of its own")
+    if effects(ext).async_lock.find(callee) and holding(ext).is_held(Held.ASYNC_LOCK, call):
+        raise Withheld(f"'{callee.name}' may wait for the lock that its caller holds")
+
+
+def _risk_of_running(ext: Extension, call: ast.Call, callees: list[Routine]) -> str | None:
+    """What may come of the coroutine itself. For those of the server, the caller has said so."""
+    is_from_a_library = clients.needs_await(ext.values.path(call.func))
+    if (callees or is_from_a_library) and fate(ext, call) is Fate.DROPPED:
+        return "code that never ran now runs, and may be meant for the background"
+    if callees and handed_to_thread(ext.program, call):
+        return "it will run on the event loop, where it must not block"
+    if any(effects(ext).open_ended_wait.find(callee) for callee in callees):
+        return "it may wait for something that its caller does later"
+    return None
+
+
+def _risk_of_pausing(ext: Extension, call: ast.Call) -> str | None:
+    """What may come of other calls that get their turn meanwhile."""
+    if handed_to_thread(ext.program, call):
+        return None
+    if holding(ext).is_held(Held.SOMETHING, call):
+        return "other calls would run while this one holds a context that they may notice"
+    # A call that takes the coroutine for its result has no right answer to lose.
+    if fate(ext, call) is Fate.DROPPED and (name := interleaving(ext).split_variable(call)):
+        return f"another call could change '{name}' meanwhile"
+    return None

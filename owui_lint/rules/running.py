@@ -1,19 +1,16 @@
-"""OWU401 to OWU405: code on the server's event loop."""
+"""OWU401 to OWU405, and OWU411: code on the server's event loop."""
 
-import ast
-
-from ..analysis import awaits, flow
-from ..analysis.blocking import blocking_on_loop
-from ..analysis.calls import at_load, edges, in_use, on_loop
+from ..extension.awaits import forgotten_coroutines
 from ..extension.base import Extension
 from ..extension.decorators import decoration
-from ..extension.events import emits
+from ..extension.loop import blocking_calls, client_uses, nested_loops
+from ..extension.reach import may_run, on_loop
 from ..extension.tools import intended
-from ..findings import OldHit
+from ..findings import Hit, Outcome
 from ..plans import coroutines
-from ..python.scopes import Function
-from .base import CONVENTION, ERROR, WARNING, Hits, quoted, rule
-from .outcomes import failure
+from ..python import clients
+from ..python.scopes import Routine
+from .base import CONVENTION, ERROR, WARNING, Hits, outcome_of_error, quoted, rule
 
 
 @rule("OWU401", CONVENTION, "Tools")
@@ -23,9 +20,10 @@ def sync_tool(ext: Extension) -> Hits:
     The server runs a plain `def` on its event loop, where it can neither await nor send events. The keyword
     alone changes nothing about a blocking call; OWU402 reports those.
 
-    Fix: adds `async`. Safe if nothing in the file refers to the method, it is not decorated, and it calls
-    nothing that blocks or may block. Otherwise unsafe: its callers are awaited, and its blocking calls move
-    to a thread. No fix for a generator, or with a caller that cannot await.
+    Fix: adds `async`. Safe if every way to the method can be seen, only the server calls it, it is not
+    decorated, and all that it calls is known to return at once. Otherwise unsafe: its callers become async
+    and await it, and its blocking calls move to a thread. No fix for a generator, with a caller that cannot
+    await or cannot be seen, or with a blocking call that cannot be moved.
 
     Example:
         class Tools:
@@ -36,11 +34,14 @@ def sync_tool(ext: Extension) -> Hits:
     '''
     for tool in intended(ext):
         if not tool.function.is_async:
-            message = (
-                f"{quoted(tool.name)} is a plain def, which runs on the event loop but cannot await; "
-                "make it 'async def'"
+            yield Hit(
+                tool.node,
+                f"{quoted(tool.name)} is a plain def, which runs on the event loop but cannot await",
+                Outcome.WORKS_TODAY,
+                "make it 'async def'",
+                coroutines.make_tool_async(ext, tool.function),
+                effect="",
             )
-            yield OldHit(tool.node, message, coroutines.make_tool_async(ext, tool.function))
 
 
 @rule("OWU402", WARNING)
@@ -48,17 +49,18 @@ def blocking_call(ext: Extension) -> Hits:
     '''A call blocks the server's event loop.
 
     Tools and hooks run on the one loop that serves all users, under `def` and `async def` alike. While
-    `requests`, `time.sleep`, a subprocess, a socket or a sync client or database driver waits, every chat
-    waits. Calls are followed through helpers, aliases and client objects; what is handed to a thread or an
-    executor is fine. Reported once for each function.
+    `requests`, `time.sleep`, a subprocess, a socket, a sync client, a database driver or the server's
+    `Storage` waits, every chat waits. Calls are followed through helpers, decorators, callbacks and client
+    objects; what is handed to a thread or an executor is fine. Reported once for each function.
 
-    Fix: `await asyncio.to_thread(...)` or `await asyncio.sleep(...)`. A sync helper is moved where it is
-    called. Unsafe, as it lets calls interleave. No fix for generators, streamed replies and sqlite3, or
-    while a thread lock is held.
+    Fix: `await asyncio.to_thread(...)` or `await asyncio.sleep(...)`. A sync helper moves as a whole, where
+    it is called; one that has something to await becomes async instead. Always unsafe, as it lets calls
+    interleave. No fix for a generator, a reply that is read later, an object that belongs to one thread
+    (sqlite3), code that uses signals or may raise `StopIteration`, or while a thread lock is held.
 
     Example:
     +   import asyncio
-        import time
+    -   import time
 
         class Tools:
             async def pause(self) -> str:
@@ -67,17 +69,24 @@ def blocking_call(ext: Extension) -> Hits:
     +           await asyncio.sleep(0.1)
                 return "done"
     '''
-    for function, calls in blocking_on_loop(ext).items():
-        first, entry = calls[0], on_loop(ext)[function]
+    for scope, calls in blocking_calls(ext).items():
+        entry = on_loop(ext).get(scope)
+        if entry is None:
+            continue
         more = f" (and {len(calls) - 1} more here)" if len(calls) > 1 else ""
-        route = "" if entry is function else f" when {quoted(entry.name)} runs"
-        remedy = (
-            "await asyncio.sleep(...)"
-            if first.path == "time.sleep"
-            else "use an async client or asyncio.to_thread"
-        )
-        message = f"{first.label}{more} blocks the event loop{route}, so the whole server waits; {remedy}"
-        yield OldHit(first.call.func, message, coroutines.move_off_loop(ext, function))
+        route = "" if entry is scope else f" when {quoted(entry.name)} runs"
+        fix = coroutines.move_off_loop(ext, scope)
+        for call, path in calls:
+            problem = f"{path}(){more} blocks the event loop{route}"
+            yield Hit(call.func, problem, Outcome.SERVER_STALLS, _way_off_the_loop(path), fix, once_for=scope)
+
+
+def _way_off_the_loop(path: str) -> str:
+    if path == "time.sleep":
+        return "await asyncio.sleep(...)"
+    if path.startswith("sqlite3."):
+        return "open and use the connection in one helper, and await asyncio.to_thread(helper)"
+    return "use an async client, or await asyncio.to_thread(function, ...)"
 
 
 @rule("OWU403", ERROR)
@@ -85,7 +94,8 @@ def nested_event_loop(ext: Extension) -> Hits:
     '''The code starts an event loop inside the server's.
 
     Loading and calls happen on a running loop, in `__init__` and plain `def` methods too. There
-    `asyncio.run` and `run_until_complete` raise.
+    `asyncio.run` and `run_until_complete` raise. Code that first asks whether a loop is running, or that
+    catches `RuntimeError`, is fine.
 
     Example:
         import asyncio
@@ -99,23 +109,9 @@ def nested_event_loop(ext: Extension) -> Hits:
     +           await asyncio.sleep(0)
                 return "done"
     '''
-    if "asyncio" not in ext.packages or "nest_asyncio" in ext.packages:
-        return
-    for call in ext.index.calls("run", "run_until_complete"):
-        path, scope = ext.old_values.path(call.func), ext.index.scope_of(call)
-        if not (path.startswith("asyncio.") and (scope in on_loop(ext) or scope in at_load(ext))):
-            continue
-        asks_first = any(
-            ext.index.scope_of(c) is scope for c in ext.index.calls("is_running", "get_running_loop")
-        )
-        if not (asks_first and not flow.is_unconditional(ext.index, call)) and not flow.enclosing_try(
-            ext.index, call, "RuntimeError"
-        ):
-            message = (
-                f"{path.rpartition('.')[2]}() cannot start a loop inside the server's running one, "
-                f"so {failure(ext, call)}"
-            )
-            yield OldHit(call.func, f"{message}; await the coroutine in an async method")
+    for call, path in nested_loops(ext):
+        problem = f"{path.rpartition('.')[2]}() cannot start a loop inside the server's running one"
+        yield Hit(call.func, problem, outcome_of_error(ext, call), "await the coroutine in an async method")
 
 
 @rule("OWU404", ERROR, "Tools")
@@ -135,28 +131,31 @@ def unrun_tool(ext: Extension) -> Hits:
     for tool in intended(ext):
         function, name = tool.function, quoted(tool.name)
         if function.is_generator and not function.is_wrapped:
-            yield OldHit(
-                tool.node,
-                f"{name} is a generator, so its body never runs and the model gets the object's repr; "
-                "return the result",
+            effect = "its body never runs and the model gets the object's repr"
+            yield Hit(
+                tool.node, f"{name} is a generator", Outcome.NEVER_RUNS, "return the result", effect=effect
             )
         elif decorator := decoration(ext, function).hides_coroutine:
-            message = (
-                f"this decorator makes {name} a sync function, "
-                "so it is never awaited and the model gets a coroutine's repr"
+            yield Hit(
+                decorator,
+                f"this decorator makes {name} a sync function",
+                Outcome.NEVER_RUNS,
+                "use an 'async def' wrapper that awaits it",
+                effect="it is never awaited and the model gets a coroutine's repr",
             )
-            yield OldHit(decorator, f"{message}; use an async wrapper")
 
 
 @rule("OWU405", ERROR)
 def missing_await(ext: Extension) -> Hits:
-    '''An async function of this file is called, and never awaited.
+    '''An async function of this file or of a library is called, and never awaited.
 
-    Its body does not run. A coroutine that is handed to `gather`, `create_task` or any other code that may
-    await it is fine.
+    Its body does not run. Nor does it in `asyncio.to_thread` or an executor, where the call only makes a
+    coroutine. One that is handed to `gather`, `create_task` or any other code that may await it is fine.
 
-    Fix: adds `await`. Safe in an async function if the result is used or the callee sends an event;
-    otherwise unsafe.
+    Fix: adds `await`. Safe in an async function if the coroutine is taken for its result, has no loop that
+    waits on other code, and no `with` block or decorator around the call may hold anything. Otherwise
+    unsafe: sync callers become async, all the way up. No fix while a thread lock or a transaction is held,
+    or for a coroutine that would wait for its own caller.
 
     Example:
         class Tools:
@@ -168,26 +167,48 @@ def missing_await(ext: Extension) -> Hits:
             async def _ask(self) -> str:
                 return "noon"
     '''
-    emitting = {emit.scope for emit in emits(ext)}
-    for caller, call, callee in edges(ext):
-        if not callee.is_coroutine or callee.is_wrapped or callee.name == "__init__":
-            continue
-        if isinstance(ext.index.parents[call], ast.Await) or (
-            caller not in in_use(ext) and caller not in at_load(ext)
-        ):
-            continue
-        if awaits.is_forgotten(ext.old_values, call):
-            is_meant = awaits.fate(ext.old_values, call) != awaits.DROPPED or callee in emitting
-            fix = coroutines.add_await(
-                ext, call, "" if is_meant else "it may be meant to run in the background"
-            )
-            remedy = (
-                "add 'await'"
-                if isinstance(caller, Function) and caller.is_async
-                else "await it in an async function"
-            )
-            yield OldHit(
-                call.func,
-                f"{quoted(callee.name)} is async and this call is not awaited, so it never runs; {remedy}",
-                fix,
-            )
+    for call, name, is_in_thread in forgotten_coroutines(ext):
+        caller = ext.index.scope_of(call)
+        if is_in_thread:
+            problem = f"{quoted(name)} is async, and a thread only makes its coroutine"
+            remedy = "await the call itself, with no thread"
+        else:
+            problem = f"{quoted(name)} is async and this call is not awaited"
+            can_await = isinstance(caller, Routine) and caller.is_async
+            remedy = "add 'await'" if can_await else "await it in an 'async def'"
+        yield Hit(call.func, problem, Outcome.NEVER_RUNS, remedy, coroutines.add_await(ext, call))
+
+
+@rule("OWU411", ERROR)
+def sync_async_mismatch(ext: Extension) -> Hits:
+    '''A library's async object is used as a sync one, or the reverse.
+
+    An `aiohttp` session, an `httpx.AsyncClient` and an `asyncio.Lock` take `async with` and `async for`.
+    `requests`, `httpx.Client`, a file and a thread lock take neither those nor `await`.
+
+    Example:
+        import asyncio
+
+        class Tools:
+            def __init__(self):
+                self._lock = asyncio.Lock()
+
+            async def now(self) -> str:
+                """Tell the time."""
+    -           with self._lock:
+    +           async with self._lock:
+                    return "noon"
+    '''
+    for node, path, written, needed in client_uses(ext).mismatches:
+        if may_run(ext, node) and not ext.guards.expects(node, "TypeError", "AttributeError"):
+            problem = f"{path} does not work with '{written}'"
+            yield Hit(node, problem, outcome_of_error(ext, node), _in_place_of(written, needed, path))
+
+
+def _in_place_of(written: str, needed: str, path: str) -> str:
+    if needed.startswith("async"):
+        return f"write '{needed}', in an 'async def'"
+    if needed:
+        return f"write '{needed}', or use an async counterpart"
+    function = path.removesuffix("()")
+    return _way_off_the_loop(function) if clients.blocks(function) else f"remove '{written}'"

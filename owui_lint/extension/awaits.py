@@ -1,0 +1,103 @@
+"""The coroutines of an extension that nothing awaits."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ..python.calls import Manner, Site
+from ..python.containers import Display
+from ..python.forgotten import Fate, Fates, handed_to_thread
+from ..python.library import Imported
+from ..python.objects import OwnClass, OwnFunction
+from ..python.scopes import Function
+from ..python.uses import How, Use
+from ..python.value import NONE, Value
+from .base import Extension, cached
+from .loop import client_uses
+from .reach import may_run
+
+
+class Forgotten(NamedTuple):
+    call: ast.Call
+    name: str
+    is_in_thread: bool  # whether the call hands the function to a thread
+
+
+def fate(ext: Extension, call: ast.Call) -> Fate:
+    return _fates(ext).of(call)
+
+
+def is_forgotten(ext: Extension, call: ast.Call) -> bool:
+    """Whether a coroutine surely never runs. `call` makes it, or hands its function to a thread."""
+    return fate(ext, call).is_forgotten
+
+
+@cached
+def _fates(ext: Extension) -> Fates:
+    return Fates(ext.program, partial(_server_takes_data, ext))
+
+
+def _server_takes_data(ext: Extension, use: Use) -> bool:
+    """The server awaits an `async def` once, and nothing that this hands it."""
+    if use.how in (How.RETURNED, How.YIELDED):
+        function = ext.index.scope_of(use.site)
+        if not (isinstance(function, Function) and ext.host.calls(function)) or function.is_wrapped:
+            return False
+        return use.how is How.RETURNED or not ext.reach.sites_of(function)
+    if use.how is How.STORED:
+        holder = use.site.func if isinstance(use.site, ast.Call) else use.site
+        owners = ext.values.of(getattr(holder, "value", None)).without_none
+        return bool(owners) and all(_is_servers_data(ext, holder, owner) for owner in owners)
+    if use.how is How.ARGUMENT and isinstance(use.site, ast.Call):
+        callees = ext.values.of(use.site.func).without_none
+        return bool(callees) and all(map(_is_servers_coroutine_function, callees))
+    return False
+
+
+def _is_servers_data(ext: Extension, holder: ast.AST, owner: Value) -> bool:
+    """A dict or a list that the server has passed in, such as the body."""
+    if owner.kind not in (dict, list) or isinstance(owner, Display):
+        return False
+    return any(isinstance(source, ast.arg) for source in ext.origins.of(_root(holder)))
+
+
+def _root(node: ast.AST) -> ast.AST:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node
+
+
+def _is_servers_coroutine_function(callee: Value) -> bool:
+    """An emitter, or a function of the server's. Only its `create_task` takes a coroutine."""
+    is_foreign = not isinstance(callee, OwnFunction | OwnClass | Imported)
+    return is_foreign and callee.is_async and "create_task" not in repr(callee)
+
+
+def forgotten_coroutines(ext: Extension) -> Iterator[Forgotten]:
+    """Those of the file's own functions and of libraries. The server's have rules of their own."""
+    named = {site.call: function.name for function in ext.index.functions for site in _sites(ext, function)}
+    named |= dict(client_uses(ext).awaitable)
+    for call, name in named.items():
+        if is_forgotten(ext, call) and may_run(ext, call):
+            yield Forgotten(call, name, handed_to_thread(ext.program, call) is not None)
+
+
+def _sites(ext: Extension, function: Function) -> list[Site]:
+    """The calls that surely run an async function of the file, this one among them."""
+    if not OwnFunction(function).is_async or function.name == "__init__":
+        return []
+    if all(_is_awaited_at_once(ext, node) for node in ext.index.mentions(function.name)):
+        return []
+    sites = [site for site in ext.reach.sites_of(function) if site.manner is not Manner.CALLBACK]
+    return [site for site in sites if _has_only_own_coroutines(ext, site)]
+
+
+def _is_awaited_at_once(ext: Extension, callee: ast.expr) -> bool:
+    call = ext.index.call_of(callee)
+    return call is not None and isinstance(ext.index.parents[call], ast.Await)
+
+
+def _has_only_own_coroutines(ext: Extension, site: Site) -> bool:
+    rivals = [other.callee for other in ext.calls.targets(site.call) if other.manner is site.manner]
+    return all(isinstance(callee, OwnFunction) and callee.is_async for callee in rivals if callee != NONE)

@@ -1,0 +1,234 @@
+"""The steps that make functions async and move blocking calls to threads, with all that follows from them.
+
+Each task on a function is planned once, as a part that any number of fixes can need.
+"""
+
+import ast
+from collections.abc import Callable
+from functools import cached_property
+
+from ..extension.base import Extension, cached
+from ..extension.loop import blocking_calls, client_uses, effects, holding
+from ..extension.reach import entry_points, on_loop
+from ..python.calls import Manner, Site
+from ..python.client_uses import LibraryCall
+from ..python.holding import Held
+from ..python.scopes import Function, Lambda, Routine, Scope
+from ..python.search import Search
+from ..python.source import words_in
+from . import threads
+from .layout import ensure_import, exact_span, signature_span
+from .references import all_references
+from .steps import AsyncSleep, Await, DropUnusedImport, MakeAsync, Part, ToThread, Withheld
+
+Task = Callable[[Part, Scope], None]
+
+_STOP_A_THREAD = {
+    Held.THREAD_LOCK: "holds a thread lock, and waiting there can deadlock the server",
+    Held.ALARM: "has set an alarm, which would go off inside the server's event loop",
+}
+_STOP_AN_AWAIT = {
+    **_STOP_A_THREAD,
+    Held.TRANSACTION: "has a transaction open, which would lock a second call out of the database",
+}
+
+
+class Conversion:
+    def __init__(self, ext: Extension) -> None:
+        self._ext = ext
+        self._index = ext.index
+        self._effects = effects(ext)
+        self._parts: dict[tuple[Task, Scope], Part] = {}
+        self._unplanned: dict[Part, tuple[Task, Scope]] = {}
+        self._obstacles: Search[Part, str] = Search(self._plan, lambda part: part.needs)
+        self.blocking = Search(self._own_blocking_call, self._effects.sync_callees)
+        self._calls_entry_point = Search(self._is_entry_point, self._effects.sync_callees)
+
+    def part(self, task: Task, scope: Scope) -> Part:
+        """`task` is one of the tasks below. It is planned when `check` gets to it."""
+        if (task, scope) not in self._parts:
+            self._parts[task, scope] = part = Part()
+            self._unplanned[part] = task, scope
+        return self._parts[task, scope]
+
+    def check(self, part: Part) -> None:
+        """Plan all that a part needs, and withhold the fix if any of it cannot be done."""
+        if reason := self._obstacles.find(part):
+            raise Withheld(reason)
+
+    def _plan(self, part: Part) -> str | None:
+        if part in self._unplanned:
+            task, scope = self._unplanned.pop(part)
+            try:
+                task(part, scope)
+            except Withheld as reason:
+                return str(reason)
+        return None
+
+    def _own_blocking_call(self, scope: Scope) -> LibraryCall | None:
+        return next(iter(blocking_calls(self._ext).get(scope, ())), None)
+
+    def _is_entry_point(self, scope: Scope) -> bool:
+        return isinstance(scope, Routine) and self._ext.host.calls(scope)
+
+    def stays_on_loop(self, scope: Scope) -> bool:
+        """Whether a function is async, or has to be before it can wait. Others go to a thread whole."""
+        if isinstance(scope, Routine) and scope.is_async:
+            return True
+        return bool(self._calls_entry_point.find(scope) or self._effects.use_of_loop.find(scope))
+
+    # One call
+
+    def wait_for(self, part: Part, call: ast.Call, kind: type[Await] = Await) -> None:
+        """Await a call, which makes its function async."""
+        ext, scope = self._ext, self._index.scope_of(call)
+        if any(isinstance(parent, ast.GeneratorExp) for _, parent in self._index.ancestors(call)):
+            raise Withheld(f"the call on line {call.lineno} is inside a generator expression")
+        # The threads of two calls can wait for each other's transaction while the loop goes on.
+        for held, danger in (_STOP_AN_AWAIT if kind is Await else _STOP_A_THREAD).items():
+            if holding(ext).is_held(held, call):
+                raise Withheld(f"on line {call.lineno} the code {danger}")
+        parent = self._index.parents[call]
+        binds_tighter = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await) and parent.value is call
+        part.steps.append(kind(exact_span(ext, call), binds_tighter or bool(self._index.call_of(call))))
+        if kind is not Await:
+            part.steps += ensure_import(ext, "asyncio", call)
+        if not (isinstance(scope, Routine) and scope.is_async):
+            part.needs.append(self.part(self.make_async, scope))
+
+    def _move_call(self, part: Part, blocking: LibraryCall) -> None:
+        call, path = blocking
+        libraries = client_uses(self._ext)
+        if not threads.is_called_directly(self._ext, call):
+            raise Withheld(f"{path} is passed around on line {call.lineno}")
+        if libraries.later_reads(call, path):
+            raise Withheld("a streamed reply would still be read on the loop")
+        if any(map(libraries.is_thread_bound, (call, call.func, *call.args))):
+            raise Withheld(f"line {call.lineno} uses an object that belongs to one thread")
+        if path == "time.sleep" and len(call.args) == 1:
+            self.wait_for(part, call, AsyncSleep)
+            part.steps.append(DropUnusedImport(words_in(call.func)[0]))
+        else:
+            self.wait_for(part, call, ToThread)
+
+    def _move_helper(self, part: Part, site: Site, helper: Routine) -> None:
+        effects = self._effects
+        if site.manner is not Manner.DIRECT:
+            raise Withheld(f"{_name(helper)} is passed around on line {site.call.lineno}")
+        if helper.is_generator:
+            raise Withheld(f"{_name(helper)} is a generator")
+        if tie := effects.tie_to_thread.find(helper):
+            raise Withheld(f"{_name(helper)} {tie}")
+        if effects.stop_iteration.find(helper):
+            raise Withheld(f"{_name(helper)} may raise StopIteration, on which a call in a thread hangs")
+        if self._streams.find(helper):
+            raise Withheld(f"{_name(helper)} hands out a reply that would still be read on the loop")
+        self.wait_for(part, site.call, ToThread)
+
+    @cached_property
+    def _streams(self) -> Search[Scope, bool]:
+        return Search(self._hands_out_stream, self._effects.sync_callees)
+
+    def _hands_out_stream(self, scope: Scope) -> bool:
+        libraries = client_uses(self._ext)
+        reads = [
+            use for found in blocking_calls(self._ext).get(scope, ()) for use in libraries.later_reads(*found)
+        ]
+        return any(threads.leaves(self._ext, use, scope) for use in reads)
+
+    # Tasks
+
+    def make_async(self, part: Part, scope: Scope) -> None:
+        """Make a function async, and have its callers await it."""
+        ext = self._ext
+        if isinstance(scope, Lambda):
+            part.steps += threads.inline_lambda(ext, scope)
+            part.needs.append(self.part(self.unblock, scope))
+            return
+        function = self._convertible(scope)
+        part.steps.append(MakeAsync(signature_span(ext, function)))
+        sites = ext.reach.sites_of(function)
+        named = {threads.callee_of(ext, site) for site in sites}
+        for reference in all_references(ext, function):
+            if reference not in named:
+                raise Withheld(f"'{function.name}' is passed around on line {reference.lineno}")
+        for site in sites:
+            if site.manner is Manner.THREAD:
+                part.steps += threads.out_of_thread(ext, site)
+                part.needs.append(self.part(self.unblock, function))
+            else:
+                self.wait_for(part, site.call)
+
+    def _convertible(self, scope: Scope) -> Function:
+        if not isinstance(scope, Function):
+            raise Withheld("the code that runs when the file loads cannot await")
+        if scope.name.startswith("__") and scope.name.endswith("__") and not self._ext.reach.sites_of(scope):
+            raise Withheld(f"'{scope.name}' cannot be async")
+        if scope.name == "__init__":
+            raise Withheld("'__init__' cannot be async")
+        if scope.is_generator or scope.is_wrapped:
+            raise Withheld(f"'{scope.name}' is {'a generator' if scope.is_generator else 'decorated'}")
+        raising = self._catches_stop_iteration and self._effects.stop_iteration.find(scope)
+        if raising and scope not in entry_points(self._ext):
+            raise Withheld(f"'{scope.name}' may raise StopIteration, which async turns into RuntimeError")
+        return scope
+
+    @cached_property
+    def _catches_stop_iteration(self) -> bool:
+        mentions = self._index.reads("StopIteration")
+        return any(not isinstance(self._index.statement(node), ast.Raise) for node in mentions)
+
+    def unblock(self, part: Part, scope: Scope) -> None:
+        """Take off the loop all that blocks in a function, the helpers that it calls included."""
+        self.move_calls(part, scope)
+        reached = set()
+        for site in self._ext.reach.sites_in(scope):
+            helper = site.function
+            if (
+                not helper
+                or helper.is_async
+                or site.manner is Manner.THREAD
+                or not self.blocking.find(helper)
+            ):
+                continue
+            reached.add(helper)
+            if self.stays_on_loop(helper):
+                part.needs += [self.part(self.make_async, helper), self.part(self.unblock, helper)]
+            else:
+                self._move_helper(part, site, helper)
+        for getter in self._effects.sync_callees(scope):
+            if getter not in reached and self.blocking.find(getter):
+                raise Withheld(f"the property '{getter.name}' blocks")
+
+    def move_calls(self, part: Part, scope: Scope) -> None:
+        """Move the blocking calls that are written in a function."""
+        for blocking in blocking_calls(self._ext).get(scope, ()):
+            self._move_call(part, blocking)
+
+    def run_in_thread(self, part: Part, scope: Scope) -> None:
+        """Run a sync helper in a thread, at the nearest callers that stay on the loop."""
+        ext = self._ext
+        if not isinstance(scope, Function) or scope.is_property or scope.is_generator:
+            kind = (
+                "a generator"
+                if isinstance(scope, Function) and scope.is_generator
+                else "never called by name"
+            )
+            raise Withheld(f"{_name(scope)} is {kind}")
+        for site in ext.reach.sites_of(scope):
+            caller = self._index.scope_of(site.call)
+            if caller not in on_loop(ext) or site.manner is Manner.THREAD:
+                continue
+            if self.stays_on_loop(caller):
+                self._move_helper(part, site, scope)
+            else:
+                part.needs.append(self.part(self.run_in_thread, caller))
+
+
+def _name(scope: Scope) -> str:
+    return f"'{scope.name}'" if scope.name else "a lambda"
+
+
+@cached
+def conversion(ext: Extension) -> Conversion:
+    return Conversion(ext)

@@ -1,0 +1,192 @@
+"""What a file does with the library objects that `clients` describes."""
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from . import clients
+from .calls import Manner, Site
+from .clients import Style
+from .library import Imported
+from .objects import Partial
+from .program import Program
+from .scopes import keyword, last_name, unpacks
+from .uses import How, Use
+from .value import Pending, Union
+
+_CONNECT_IF_GIVEN_A_HOST = ("smtplib.SMTP", "smtplib.SMTP_SSL", "ftplib.FTP", "ftplib.FTP_TLS")
+_LEAVE_UNREAD = (How.ENTERED, How.ATTRIBUTE, How.TESTED, How.COMPARED, How.DROPPED)
+
+
+class LibraryCall(NamedTuple):
+    call: ast.Call
+    path: str
+
+
+class Mismatch(NamedTuple):
+    """A sync object in an async construct, or the reverse."""
+
+    node: ast.expr
+    path: str
+    written: str  # the keyword or keywords in the file
+    needed: str  # "" for none
+
+
+class ClientUses:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._index = program.index
+        self._values = program.values
+
+    @cached_property
+    def _uses(self) -> list[Use]:
+        uses = self._program.graph.trail(self._sources(), lambda node: _leads_on(self._values.of(node)))
+        return [use for use in uses if not use.is_nested]
+
+    def _sources(self) -> Iterator[ast.AST]:
+        index = self._index
+        names = set(clients.ways_in("builtins"))
+        for alias in index.all(ast.alias):
+            package = self._program.names.read_import(alias).package
+            ways_in = clients.ways_in(package)
+            names.update(ways_in)
+            if alias.name in ways_in or (clients.is_known(package) and not ways_in):
+                yield alias
+        for name in sorted(names):
+            yield from (node for node in index.mentions(name) if self._program.names.path(node))
+
+    @cached_property
+    def _sites(self) -> list[tuple[Site, str]]:
+        """Each call of a library's function, with that function's path."""
+        calls = [use.site for use in self._uses if use.how in (How.CALLED, How.ARGUMENT)]
+        unique = [call for call in dict.fromkeys(calls) if isinstance(call, ast.Call)]
+        sites = [site for call in unique for site in self._program.calls.targets(call)]
+        found = [(site, site.callee.path) for site in sites if isinstance(site.callee, Imported)]
+        return sorted(found, key=lambda pair: pair[1])
+
+    @cached_property
+    def calls(self) -> list[LibraryCall]:
+        """The calls that run in the thread of the code around them."""
+        return [
+            LibraryCall(site.call, path) for site, path in self._sites if site.manner is not Manner.THREAD
+        ]
+
+    # Blocking
+
+    @cached_property
+    def blocking(self) -> list[LibraryCall]:
+        mismatched = {mismatch.node for mismatch in self.mismatches}
+        found: dict[ast.Call, LibraryCall] = {}
+        for call, path in self.calls:
+            is_awaited = isinstance(self._index.parents[call], ast.Await) and path in self._values.paths(
+                call.func
+            )
+            if clients.blocks(path) and not is_awaited and call not in mismatched and self._waits(call, path):
+                found.setdefault(call, LibraryCall(call, path))
+        return list(found.values())
+
+    def _waits(self, call: ast.Call, path: str) -> bool:
+        """Whether the arguments, and the way in which the object was set up, leave anything to wait for."""
+        if path in _CONNECT_IF_GIVEN_A_HOST:
+            return bool(call.args or call.keywords)
+        if path == "time.sleep":
+            return not call.args or self._values.of(call.args[0]).truth is not False
+        if path.startswith("sqlite3."):
+            return not self._is_all_in_memory
+        return not (path.startswith("socket.") and "()" in path and self._has_quick_sockets)
+
+    @cached_property
+    def _is_all_in_memory(self) -> bool:
+        connections = [site for site, path in self._sites if path == "sqlite3.connect"]
+        names = [site.args[0] if site.args else keyword(site.call, "database") for site in connections]
+        return all(self._values.of(name).text == ":memory:" for name in names)
+
+    @cached_property
+    def _has_quick_sockets(self) -> bool:
+        return bool(self._index.calls("setblocking") or self._index.mentions("SOCK_DGRAM"))
+
+    def later_reads(self, call: ast.Call, path: str) -> list[Use]:
+        """Where the result of a blocking call is read from the other end, by no call that could be moved."""
+        result = clients.describe(f"{path}()")
+        uses = list(self._program.graph.uses(call))
+        asked_to_stream = keyword(call, "stream")
+        if asked_to_stream and self._values.of(asked_to_stream).truth is not False:
+            return uses
+        if result.is_stream:
+            return [use for use in uses if not result.blocks or use.how not in _LEAVE_UNREAD]
+        return [use for use in uses if unpacks(call) and _reads_in_pieces(use)]
+
+    # Threads
+
+    @cached_property
+    def shared_thread_bound(self) -> list[ast.AST]:
+        """The uses of objects that belong to one thread, apart from those that never leave one function."""
+        found: list[ast.AST] = []
+        for call, path in self.calls:
+            is_maker = not clients.describe(path.rpartition(".")[0]).is_thread_bound
+            if is_maker and clients.describe(f"{path}()").is_thread_bound:
+                nodes = [use.node for use in self._program.graph.trail([call], self.is_thread_bound)]
+                if not all(self._is_local_to(call, node) for node in nodes):
+                    found += [call, *nodes]
+        return found
+
+    def _is_local_to(self, maker: ast.Call, node: ast.AST) -> bool:
+        scope = self._index.scope_of(maker)
+        if isinstance(node, ast.Name) and node.id not in scope.bindings:
+            return False
+        is_kept = isinstance(node, ast.Attribute) and not self._values.paths(node.value)
+        return not is_kept and self._index.scope_of(node) is scope
+
+    def is_thread_bound(self, node: ast.expr) -> bool:
+        """Whether it is an object that belongs to one thread, or a method of one."""
+        paths = self._values.paths(node)
+        owners = [path.rpartition(".")[0] for path in paths]
+        return any(clients.describe(path).is_thread_bound for path in (*paths, *owners))
+
+    # Sync and async
+
+    @cached_property
+    def awaitable(self) -> list[LibraryCall]:
+        """The calls that surely give something to await, or that hand such a function to a thread."""
+        found = {}
+        for site, path in self._sites:
+            if clients.needs_await(path):
+                rivals = [s.callee for s in self._program.calls.targets(site.call) if s.manner is site.manner]
+                paths = [getattr(callee, "path", "") for callee in rivals if callee.truth is not False]
+                if all(map(clients.needs_await, paths)):
+                    found[site.call] = LibraryCall(site.call, path)
+        return list(found.values())
+
+    @cached_property
+    def mismatches(self) -> list[Mismatch]:
+        return [mismatch for use in self._uses if (mismatch := self._mismatch(use))]
+
+    def _mismatch(self, use: Use) -> Mismatch | None:
+        node = use.node
+        if use.how not in (How.AWAITED, How.ENTERED, How.ITERATED) or not isinstance(node, ast.expr):
+            return None
+        if use.how is How.AWAITED:
+            functions = self._sure_paths(node.func) if isinstance(node, ast.Call) else []
+            is_refused = functions and all(map(clients.refuses_await, functions))
+            return Mismatch(node, f"{functions[0]}()", "await", "") if is_refused else None
+        paths = self._sure_paths(node)
+        styles = {clients.describe(path).style for path in paths}
+        plain = "with" if use.how is How.ENTERED else "for"
+        construct = self._index.parents[use.site] if use.how is How.ENTERED else use.site
+        if isinstance(construct, ast.AsyncWith | ast.AsyncFor) or getattr(construct, "is_async", False):
+            return Mismatch(node, paths[0], f"async {plain}", plain) if styles == {Style.SYNC} else None
+        return Mismatch(node, paths[0], plain, f"async {plain}") if styles == {Style.ASYNC} else None
+
+    def _sure_paths(self, node: ast.expr) -> list[str]:
+        return self._values.paths(node) if self._values.of(node).without_none.are_all(Imported) else []
+
+
+def _leads_on(values: Union) -> bool:
+    if any(clients.leads_on(value.path) for value in values.each(Imported)):
+        return True
+    return bool(values.each(Partial)) or any(_leads_on(pending.outcome) for pending in values.each(Pending))
+
+
+def _reads_in_pieces(use: Use) -> bool:
+    return use.how is How.ITERATED or (use.how is How.ATTRIBUTE and last_name(use.site).startswith("iter_"))
