@@ -26,6 +26,12 @@ class Condition(NamedTuple):
     operand: ast.expr | None = None
     is_negated: bool = False
 
+    def finds_it_empty(self, holds: bool) -> bool:
+        """Whether that answer says that the value is false, None or missing."""
+        if self.question is Question.EQUALS:
+            return holds and not getattr(self.operand, "value", None)
+        return not holds and self.question in (Question.TRUTH, Question.PRESENT)
+
 
 _QUESTIONS = {
     "builtins.isinstance": Question.TYPE,

@@ -68,7 +68,8 @@ class Display(Value):
 
     def keys(self, program: "Program") -> set[Hashable] | None:
         """Every key that a dict may have. None if there may be others."""
-        return program.containers.keys(self)
+        keys = program.containers.keys(self)
+        return None if ANY_KEY in keys else keys
 
     def item(self, key: Hashable, program: "Program") -> Union:
         if self.kind is dict:
@@ -81,8 +82,9 @@ class Display(Value):
 
     def element(self, program: "Program") -> Union:
         if self.kind is dict:
-            keys = self.keys(program)
-            return ANYTHING if keys is None else join(one(constant(key)) for key in keys)
+            return join(
+                ANYTHING if key is ANY_KEY else one(constant(key)) for key in program.containers.keys(self)
+            )
         return program.containers.element(self)
 
 
@@ -173,17 +175,20 @@ class Containers:
     def _item(self, question: tuple[type, Display, Hashable]) -> Union:
         _, display, key = question
         changes, written = self.changes(display.node), self.written(display.node)
-        found = ABSENT
-        for entry in written:
+        found = []
+        # A later entry of the literal replaces an earlier one.
+        for entry in reversed(written):
+            if entry.key is not ANY_KEY and key is not ANY_KEY and entry.key != key:
+                continue
             given = self._entry_item(entry, key)
-            # A later entry of the literal replaces an earlier one.
-            if key is not ANY_KEY and (entry.key == key or (given and given.isdisjoint((MISSING, UNKNOWN)))):
-                found = given
-            else:
-                found = join((found, Union(given - ABSENT)))
+            found.append(Union(given - ABSENT))
+            if key is not ANY_KEY and (entry.key == key or given.isdisjoint((MISSING, UNKNOWN))):
+                break
+        else:
+            found.append(ABSENT)
         later = [Union(self._entry_item(entry, key) - ABSENT) for entry in changes.entries]
         may_be_gone = key in changes.removed or ANY_KEY in changes.removed
-        return join((found, *later, ABSENT if may_be_gone else Union()))
+        return join((*found, *later, ABSENT if may_be_gone else Union()))
 
     def _entry_item(self, entry: Entry, key: Hashable) -> Union:
         values = self._program.values
@@ -203,7 +208,8 @@ class Containers:
             for entry in question[1].entries(self._program)
         )
 
-    def keys(self, display: Display) -> set[Hashable] | None:
+    def keys(self, display: Display) -> set[Hashable]:
+        """ANY_KEY stands for those that cannot be seen."""
         found: set[Hashable] = set()
         pending = [display]
         for current in pending:
@@ -215,8 +221,8 @@ class Containers:
                     if isinstance(value, Display) and value.kind is dict:
                         pending += [] if value in pending else [value]
                     elif not isinstance(value, Constant):
-                        return None
-        return None if ANY_KEY in found else found
+                        found.add(ANY_KEY)
+        return found
 
     def written_dict(self, node: ast.expr | None) -> dict[str, ast.expr] | None:
         """The keys and values of the one dict that an expression is, if they are all written and final."""

@@ -241,6 +241,15 @@ class Flow:
             return []
         return [node for node in bindings if self._index.scope_of(node) is not variable.scope]
 
+    def is_shared(self, variable: Variable) -> bool:
+        """Whether it comes from an outer scope, and some function assigns it there."""
+        owner = (
+            None
+            if variable.name in variable.scope.bindings
+            else self._index.owner(variable.name, variable.scope)
+        )
+        return owner is not None and bool(self.foreign_writes(Variable(variable.name, owner)))
+
     def readers(self, binding: ast.AST, name: str) -> list[ast.AST]:
         """The reads of a variable that may get what one binding gave it."""
         index = self._index

@@ -174,7 +174,7 @@ class Graph:
             owners = self._program.values.of(target.value).without_none
             classes = {owner.cls for owner in owners if isinstance(owner, Instance | OwnClass)}
             yield from self._to_attribute_reads(classes, target.attr)
-            if not owners.are_all((Instance, OwnClass)):
+            if not all(isinstance(owner, Instance | OwnClass) for owner in owners):
                 yield Use(How.STORED, getattr(parent, "value", target), target)
         elif isinstance(target, ast.Subscript):
             key = self._program.containers.key(target.slice)
@@ -209,9 +209,9 @@ class Graph:
                 is_received = True
                 if not receivers:
                     yield Use(How.LOST, node, call)  # It ends up in `*args` or `**kwargs`.
-        if is_received and all(site.callee is not UNKNOWN for site in sites):
+        if not sites or (is_received and all(site.callee is not UNKNOWN for site in sites)):
             return
-        path = program.values.path(call.func)
+        path = program.names.path(call.func)
         methods = [site.callee for site in sites if isinstance(site.callee, Method)]
         if (
             methods
@@ -230,7 +230,7 @@ class Graph:
         is_default = node in call.args[1:] and (
             path == "builtins.getattr" or any(m.name in _TAKE_ONE for m in methods)
         )
-        is_partial = call.args[:1] == [node] and program.values.of(call).are_all(Partial)
+        is_partial = call.args[:1] == [node] and path == "functools.partial"
         if is_default or is_partial or (path in _HAND_BACK and call.args[-1:] == [node]):
             yield _Place(call, entered_by)
 
@@ -284,7 +284,7 @@ class Graph:
         for display in owners.each(Display):
             yield Use(How.CONTAINED, node, site)
             yield from self._out_of(display.node, key, None)
-        if not owners.are_all(Display):
+        if not all(isinstance(owner, Display) for owner in owners):
             yield Use(How.STORED, node, site)
 
     def _in_display(self, node: ast.AST, display: ast.expr, entered_by: Site | None) -> Iterator[_Step]:
@@ -302,7 +302,7 @@ class Graph:
             for use in self.uses(container):
                 site, is_inner = use.site, use.is_nested
                 if not is_inner and use.how is How.ARGUMENT and isinstance(site, ast.Call) and not is_dict:
-                    if self._program.values.path(site.func) in _SAME_ELEMENTS:
+                    if self._program.names.path(site.func) in _SAME_ELEMENTS:
                         pending += [] if site in pending else [site]
                         continue
                 if is_inner or use.how in (*_LEAVE_THE_FILE, How.ARGUMENT):

@@ -184,4 +184,4 @@ class Partial(_Object):
     made_at: ast.Call
 
     def result(self, call: ast.Call, program: "Program") -> Union:
-        return program.values.called(program.values.of(self.made_at.args[0]), self.made_at)
+        return program.values.called_for(program.values.of(self.made_at.args[0]), self.made_at)

@@ -19,8 +19,16 @@ if TYPE_CHECKING:
 
 # Python itself judges an operator, on one of these for each kind.
 _SAMPLES: dict[type | None, Any] = {
-    str: "a", bytes: b"a", int: 1, float: 1.0, bool: True, NoneType: None,
-    list: [], tuple: (), dict: {}, set: set(),
+    str: "a",
+    bytes: b"a",
+    int: 1,
+    float: 1.0,
+    bool: True,
+    NoneType: None,
+    list: [],
+    tuple: (),
+    dict: {},
+    set: set(),
 }
 _OPERATORS: dict[type, tuple[str, Callable[[Any, Any], Any], Callable[[Any, Any], Any]]] = {
     ast.Add: ("+", operator.add, operator.iadd),

@@ -11,7 +11,6 @@ from .control import Control
 from .flow import Flow
 from .graph import Graph
 from .guards import Guards
-from .library import Library
 from .members import Members
 from .origins import Origins
 from .reach import Reach
@@ -63,7 +62,6 @@ class Program:
         self.values = Values(self)
         self.members = Members(self)
         self.containers = Containers(self)
-        self.library = Library(self)
         self.calls = Calls(self)
         self.summaries = Summaries(self)
         self.guards = Guards(self)

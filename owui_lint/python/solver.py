@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 # A deeper question waits in the queue instead of on the stack. This changes no answer.
 MAX_DEPTH = 50
-# An answer that keeps changing, as for `x = enumerate(x)` in a loop, is given up.
+# An answer that keeps changing is given up.
 MAX_CHANGES = 40
 
 

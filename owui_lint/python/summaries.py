@@ -40,8 +40,6 @@ class Summaries:
         sites = (
             [site for site in program.calls.targets(call) if site.function is function] if handed_back else []
         )
-        if not sites:
-            return self.returns(function)
         found = [self._besides_parameters(function)]
         for name in handed_back:
             parameter = next(parameter for parameter in function.parameters if parameter.name == name.id)

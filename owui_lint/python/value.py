@@ -1,13 +1,14 @@
 """What an expression can stand for. Each kind of value says what its attributes, items and calls give.
 
 The methods that take the program run inside the solver. They may ask it anything, but must keep no answer.
+They must be monotonic too: where their input gains a value, their answer loses none.
 """
 
 import ast
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from types import NoneType
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 if TYPE_CHECKING:
     from .program import Program
@@ -156,13 +157,12 @@ def join(unions: Iterable[Union]) -> Union:
     joined = parts[0].union(*parts[1:])
     if len(joined) == len(parts[0]):
         return parts[0]
-    lists = [value for value in joined if type(value) is Builtin and value.of is list]
-    if len(lists) > 1:
-        joined = joined.difference(lists) | {Builtin(list, join(value.items for value in lists))}
+    if _TOO_MANY in joined:
+        return _EVERYTHING
     for kinds in ((str, int, float, bytes), (dict, list, tuple, set)):
         if len(joined) > MAX_ALTERNATIVES:
             joined = frozenset(Builtin(v.kind) if v.kind and v.kind in kinds else v for v in joined)
-    return Union(joined) if len(joined) <= MAX_ALTERNATIVES else ANYTHING
+    return Union(joined) if len(joined) <= MAX_ALTERNATIVES else _EVERYTHING
 
 
 class Unknown(Value):
@@ -172,6 +172,17 @@ class Unknown(Value):
 
     def __repr__(self) -> str:
         return "UNKNOWN"
+
+
+class _TooMany(Value):
+    """Marks a union that has overflowed. It swallows whatever joins it, or a circle would fill it anew."""
+
+    __slots__ = ()
+
+    def _everything(self, *arguments: object) -> "Union":
+        return _EVERYTHING
+
+    attribute = item = element = result = awaited = entered = _everything  # type: ignore[assignment]
 
 
 class Missing(Value):
@@ -191,6 +202,8 @@ UNKNOWN = Unknown()
 MISSING = Missing()
 NOTHING = Union()
 ANYTHING = one(UNKNOWN)
+_TOO_MANY = _TooMany()
+_EVERYTHING = Union((UNKNOWN, _TOO_MANY))
 
 
 @dataclass(frozen=True, slots=True)
@@ -229,14 +242,47 @@ class Builtin(Value):
         return self.items if self.of in (list, tuple, set) else Value.element(self, program)
 
 
-@dataclass(frozen=True, slots=True)
-class Iteration(Value):
-    """What `reversed`, `enumerate` or `dict.values` gives: something to loop over."""
+# Works out what the expression of a `Derived` or a `Pending` holds.
+Recipe = Callable[["Program", Any], Union]
 
-    items: Union
+
+@dataclass(frozen=True, slots=True)
+class Derived(Value):
+    """A sequence that is made from another, as by `sorted(x)`, `x[1:]` or `reversed(x)`.
+
+    It is known by where it is made, not by its elements, or `x = list(x)` in a loop would nest for ever.
+    """
+
+    of: type | None
+    made_at: ast.AST
+    elements: Recipe
+
+    @property
+    def kind(self) -> type | None:
+        return self.of
 
     def element(self, program: "Program") -> Union:
-        return self.items
+        return program.solver.answer(self, lambda _: self.elements(program, self.made_at), NOTHING, ANYTHING)
+
+
+@dataclass(frozen=True, slots=True)
+class Pair(Value):
+    """One of the tuples that `enumerate` or `dict.items` gives."""
+
+    first: Derived
+    second: Derived
+
+    @property
+    def kind(self) -> type:
+        return tuple
+
+    def item(self, key: Hashable, program: "Program") -> Union:
+        return (
+            (self.first, self.second)[key == 1].element(program) if key in (0, 1) else self.element(program)
+        )
+
+    def element(self, program: "Program") -> Union:
+        return join((self.first.element(program), self.second.element(program)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -265,7 +311,7 @@ class Method(Value):
     name: str
 
     def result(self, call: ast.Call, program: "Program") -> Union:
-        return program.library.method_result(self, call)
+        return program.values.of_method_call(self, call)
 
 
 class Awaitable(Value):
@@ -302,13 +348,33 @@ class Coroutine(Awaitable):
 class Pending(Awaitable):
     """A task, or work in a thread."""
 
-    outcome: Union
+    made_at: ast.Call
+    outcome: Recipe
 
     def awaited(self, program: "Program") -> Union:
-        return self.outcome
+        return program.solver.answer(self, lambda _: self.outcome(program, self.made_at), NOTHING, ANYTHING)
 
 
 NONE = constant(None)
 _BLANKS = frozenset((NONE, MISSING))
 ABSENT = one(MISSING)
 TEXT = one(Builtin(str))
+
+
+def may_lead_to(union: Union, is_wanted: Callable[[Value], bool], program: "Program") -> bool:
+    """Whether a value is wanted, or is a sequence, a task or a built-in method that leads to one."""
+    pending, seen = list(union), set(union)
+    for value in pending:
+        if is_wanted(value):
+            return True
+        if isinstance(value, Builtin):
+            inner = value.items
+        elif isinstance(value, Derived | Pair | Row):
+            inner = value.element(program)
+        elif isinstance(value, Pending):
+            inner = value.awaited(program)
+        else:
+            inner = one(value.owner) if isinstance(value, Method) else NOTHING
+        pending += inner - seen
+        seen |= inner
+    return False

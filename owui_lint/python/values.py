@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 from .containers import KINDS, Display
 from .flow import Variable
 from .library import Imported
+from .methods import or_default, result_of_method
 from .narrowing import narrowed
 from .objects import OwnClass, OwnFunction
 from .places import item_access
 from .scopes import Class, Routine, Scope
 from .source import start_of
-from .states import START, Assigned, Merged, Narrowed, State, beginnings
+from .states import START, Assigned, Merged, Narrowed, State
 from .value import (
     ABSENT,
     ANYTHING,
@@ -22,6 +23,9 @@ from .value import (
     TEXT,
     UNKNOWN,
     Builtin,
+    Derived,
+    Method,
+    Pair,
     Row,
     Union,
     Value,
@@ -71,23 +75,16 @@ class Values:
     def _name(self, node: ast.Name) -> Union:
         if type(node.ctx) is ast.Store and type(self._index.parents[node]) is not ast.AugAssign:
             return self.bound(node)
-        variable = self._flow.variable(node)
-        state = self._flow.state(node) if type(node.ctx) is ast.Load else self._flow.exact_state(node)
-        if type(state) is Assigned:
-            found = self.bound(state.binding)
-        else:
-            found = self.in_state(state, self._answer(variable, self._at_start, NOTHING, ANYTHING))
+        flow = self._flow
+        variable = flow.variable(node)
+        state = flow.state(node) if type(node.ctx) is ast.Load else flow.exact_state(node)
+        if type(state) is Assigned and not self._index.has_shared_variables:
+            return self.bound(state.binding)
+        start = self._answer(variable, self._at_start, NOTHING, ANYTHING)
         if not self._index.has_shared_variables:
-            return found
-        if self._is_shared(variable) and _may_be_stale(found, state):
-            return join((found, self.outside(variable.name, variable.scope)))
-        return join([found, *map(self.bound, self._flow.foreign_writes(variable))])
-
-    def _is_shared(self, variable: Variable) -> bool:
-        owner = self._index.owner(variable.name, variable.scope)
-        return owner not in (None, variable.scope) and bool(
-            owner and self._flow.foreign_writes(Variable(variable.name, owner))
-        )
+            return self.in_state(state, start)
+        found = self.in_state(state, start, flow.is_shared(variable))
+        return join([found, *map(self.bound, flow.foreign_writes(variable))])
 
     def _at_start(self, variable: Variable) -> Union:
         name, scope, comprehension = variable
@@ -130,21 +127,31 @@ class Values:
             [self.in_state(self._flow.final_state(name, scope), NOTHING), *map(self.bound, elsewhere)]
         )
 
-    def in_state(self, state: State | None, start: Union) -> Union:
-        """What a place holds in a state, if it began with `start`."""
+    def in_state(self, state: State | None, start: Union, may_be_refilled: bool = False) -> Union:
+        """What a place holds in a state, if it began with `start`.
+
+        Where other code can assign it too, a call may have replaced a placeholder such as None, or a flag.
+        """
         if state is START:
             return start
         if type(state) is Assigned:
-            return self.bound(state.binding)
+            found = self.bound(state.binding)
+            is_placeholder = may_be_refilled and any(
+                value.truth is False or value.kind is bool for value in found
+            )
+            return join((found, start)) if is_placeholder else found
         if type(state) is Narrowed or type(state) is Merged:
-            return self._answer((state, start), self._in_state, NOTHING, ANYTHING)
+            return self._answer((state, start, may_be_refilled), self._in_state, NOTHING, ANYTHING)
         return NOTHING
 
-    def _in_state(self, key: tuple[Narrowed | Merged, Union]) -> Union:
-        state, start = key
+    def _in_state(self, key: tuple[Narrowed | Merged, Union, bool]) -> Union:
+        state, start, may_be_refilled = key
         if isinstance(state, Merged):
-            return join([self.in_state(branch, start) for branch in state.branches])
-        return narrowed(self.in_state(state.before, start), state.condition, state.holds, self._program)
+            return join([self.in_state(branch, start, may_be_refilled) for branch in state.branches])
+        before = self.in_state(state.before, start, may_be_refilled)
+        if may_be_refilled and state.condition.finds_it_empty(state.holds):
+            return before
+        return narrowed(before, state.condition, state.holds, self._program)
 
     # Bindings
 
@@ -167,7 +174,7 @@ class Values:
             case ast.AnnAssign():
                 return NOTHING
             case ast.AugAssign():
-                return self._operation(parent.op, self.of(parent.target), self.of(parent.value))
+                return self._operation(parent)
             case ast.withitem():
                 return join([value.entered(program) for value in self.of(parent.context_expr)])
             case ast.For() | ast.AsyncFor() | ast.comprehension():
@@ -178,7 +185,7 @@ class Values:
         return NOTHING if type(getattr(binding, "ctx", None)) is ast.Del else ANYTHING
 
     def _unpacked(self, whole: Value, place: int) -> Union:
-        is_tuple = isinstance(whole, Row | Display) and whole.kind is tuple
+        is_tuple = isinstance(whole, Row | Pair | Display) and whole.kind is tuple
         return whole.item(place, self._program) if is_tuple else NOTHING if whole == NONE else ANYTHING
 
     # What is taken from other values
@@ -195,19 +202,23 @@ class Values:
     def called(self, callees: Union, call: ast.Call) -> Union:
         return join([callee.call(call, self._program) for callee in callees])
 
+    def called_for(self, callees: Union, call: ast.Call) -> Union:
+        """The same where `call` only arranges it, as `to_thread` does, and has arguments of its own."""
+        others = Union(callee for callee in callees if not isinstance(callee, Imported | Method))
+        found = [callee.any_result() for callee in callees.each(Imported)]
+        return join([self.called(others, call), *found, ANYTHING if callees.each(Method) else NOTHING])
+
+    def of_method_call(self, method: Method, call: ast.Call) -> Union:
+        return result_of_method(method, call, self._program)
+
     def _attribute(self, node: ast.Attribute) -> Union:
         found = self.attributes(self.of(node.value), node.attr)
-        if self._index.call_of(node) and not self._index.stores(node.attr):
-            return found
-        return self._here(node, found, bool(self._index.stores(node.attr)))
+        is_stored = bool(self._index.stores(node.attr))
+        return found if not is_stored and self._index.call_of(node) else self._here(node, found, is_stored)
 
     def _here(self, node: ast.expr, anywhere: Union, may_be_refilled: bool) -> Union:
         """An attribute or item, after this function's own tests of it and assignments to it."""
-        state = self._flow.place_state(node)
-        if state is START or not anywhere:
-            return anywhere
-        found = self.in_state(state, anywhere)
-        return join((found, anywhere)) if may_be_refilled and _may_be_stale(found, state) else found
+        return self.in_state(self._flow.place_state(node), anywhere, may_be_refilled) if anywhere else NOTHING
 
     def looked_up(self, node: ast.expr) -> Union:
         """The item that `d[key]` or `d.get(key)` asks for. It holds MISSING if that may not be there."""
@@ -215,29 +226,29 @@ class Values:
         if not access:
             return ANYTHING
         owners = self.of(access[0])
+        if type(node) is ast.Call:
+            owners = Union(filter(_may_be_dict, owners))
         anywhere = self.items(owners, self._program.containers.key(access[1]))
-        return self._here(
-            node, anywhere, UNKNOWN in anywhere or any(type(owner) is Display for owner in owners)
-        )
+        return self._here(node, anywhere, any(owner is UNKNOWN or type(owner) is Display for owner in owners))
 
     def _subscript(self, node: ast.Subscript) -> Union:
         if type(node.slice) is ast.Slice:
-            return join([self._sliced(value) for value in self.of(node.value)])
+            return join([self._sliced(value.kind, node) for value in self.of(node.value)])
         found = self.looked_up(node)
         return Union(found - ABSENT) if MISSING in found else found
 
-    def _sliced(self, whole: Value) -> Union:
-        kind = whole.kind
+    def _sliced(self, kind: type | None, node: ast.Subscript) -> Union:
         if kind in (list, tuple):
-            return one(Builtin(kind, whole.element(self._program)))
+            return one(Derived(kind, node.value, _own_elements))
         return one(Builtin(kind)) if kind in (str, bytes) else NOTHING if kind else ANYTHING
 
     def _call(self, node: ast.Call) -> Union:
         access = item_access(node)
-        owners = self.of(access[0]).without_none if access else NOTHING
-        if owners and all(owner.kind is dict or owner is UNKNOWN for owner in owners):
-            return self._program.library.or_default(self.looked_up(node), node)
-        return self.called(self.of(node.func), node)
+        if not access:
+            return self.called(self.of(node.func), node)
+        others = Union(owner for owner in self.of(access[0]) if not _may_be_dict(owner))
+        found = or_default(self.looked_up(node), node, self._program)
+        return join((found, self.called(self.attributes(others, "get"), node))) if others else found
 
     def _await(self, node: ast.Await) -> Union:
         return join([value.awaited(self._program) for value in self.of(node.value)])
@@ -255,47 +266,44 @@ class Values:
         return join([*found, self.of(node.values[-1])])
 
     def _choice(self, node: ast.IfExp) -> Union:
-        truth = self.truth(node.test)
-        return join(
-            [
-                self.of(branch)
-                for branch, holds in ((node.body, True), (node.orelse, False))
-                if truth in (None, holds)
-            ]
-        )
+        return join([self.of(node.body if holds else node.orelse) for holds in self._outcomes(node.test)])
 
     def truth(self, test: ast.expr) -> bool | None:
         """Whether a test always holds, or never."""
+        outcomes = self._outcomes(test)
+        return outcomes.pop() if len(outcomes) == 1 else None
+
+    def _outcomes(self, test: ast.expr) -> set[bool]:
         if type(test) is ast.UnaryOp and type(test.op) is ast.Not:
-            truth = self.truth(test.operand)
-            return truth if truth is None else not truth
+            return {not holds for holds in self._outcomes(test.operand)}
         if type(test) is ast.BoolOp:
-            stops_at = type(test.op) is ast.Or
-            truths = {self.truth(operand) for operand in test.values}
-            return stops_at if stops_at in truths else None if None in truths else not stops_at
-        asked = self._flow.question(test)
-        if not asked:
-            return None if type(test) is ast.Compare else self.of(test).truth
-        values, condition = self.of(asked[0]), asked[1]
-        can_hold, can_fail = (
-            bool(narrowed(values, condition, holds, self._program)) for holds in (True, False)
-        )
-        return None if can_hold == can_fail else can_hold != condition.is_negated
+            stops_at, found = type(test.op) is ast.Or, set[bool]()
+            for operand in test.values:
+                outcomes = self._outcomes(operand)
+                found |= outcomes & {stops_at}
+                if outcomes <= {stops_at}:
+                    return found
+            return found | {not stops_at}
+        if asked := self._flow.question(test):
+            values, condition = self.of(asked[0]), asked[1]
+            answers = [holds for holds in (True, False) if narrowed(values, condition, holds, self._program)]
+            return {holds != condition.is_negated for holds in answers}
+        return {holds for value in self.of(test) for holds in (True, False) if value.truth in (None, holds)}
 
-    def _binary(self, node: ast.BinOp) -> Union:
-        return self._operation(node.op, self.of(node.left), self.of(node.right))
-
-    def _operation(self, operator: ast.operator, left: Union, right: Union) -> Union:
+    def _operation(self, node: ast.BinOp | ast.AugAssign) -> Union:
+        left, right = map(self.of, _operands(node))
         return (
-            join([self._operate(operator, value, right) for value in left.without_none]) if right else NOTHING
+            join([self._operate(node, value.kind, right) for value in left.without_none])
+            if right
+            else NOTHING
         )
 
-    def _operate(self, operator: ast.operator, left: Value, right: Union) -> Union:
-        kind = left.kind
+    def _operate(self, node: ast.BinOp | ast.AugAssign, kind: type | None, right: Union) -> Union:
+        operator = node.op
         if kind is str and isinstance(operator, ast.Add | ast.Mod | ast.Mult):
             return TEXT
         if kind is list and isinstance(operator, ast.Add):
-            return one(Builtin(list, self.elements(join((one(left), right)))))
+            return one(Derived(list, node, _elements_of_both))
         if kind is dict and isinstance(operator, ast.BitOr):
             return one(Builtin(dict))
         if kind in _NUMBERS and isinstance(operator, ast.Add | ast.Sub | ast.Mult):
@@ -316,11 +324,20 @@ class Values:
         )
 
 
-def _may_be_stale(found: Union, state: State | None) -> bool:
-    """Whether a call may have replaced what a function last saw in a place: a placeholder or a flag."""
-    if found:
-        return all(value.truth is False or value.kind is bool for value in found)
-    return state is not None and any(type(start) is Assigned for start in beginnings(state))
+def _may_be_dict(value: Value) -> bool:
+    return value is UNKNOWN or value.kind is dict
+
+
+def _operands(node: ast.BinOp | ast.AugAssign) -> tuple[ast.expr, ast.expr]:
+    return (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
+
+
+def _own_elements(program: "Program", sequence: ast.expr) -> Union:
+    return program.values.elements(program.values.of(sequence))
+
+
+def _elements_of_both(program: "Program", node: ast.BinOp | ast.AugAssign) -> Union:
+    return join(_own_elements(program, operand) for operand in _operands(node))
 
 
 def _class_value(scope: Scope) -> Value:
@@ -336,7 +353,7 @@ _EVALUATORS: dict[type, Callable[[Values, Any], Union]] = {
     ast.Await: Values._await,
     ast.BoolOp: Values._boolean,
     ast.IfExp: Values._choice,
-    ast.BinOp: Values._binary,
+    ast.BinOp: Values._operation,
     ast.UnaryOp: Values._unary,
     ast.Lambda: Values.bound,
     ast.NamedExpr: lambda values, node: values.of(node.value),

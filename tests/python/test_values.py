@@ -353,5 +353,5 @@ def test_a_long_chain_is_followed_to_its_end():
     assert_shown("a0 = 1\n" + "".join(f"a{n + 1} = a{n}\n" for n in range(900)) + "show(a900)  # 1")
 
 
-def test_a_value_that_grows_for_ever_is_unknown():
-    assert_shown("def f(c):\n    x = [1]\n    while c:\n        x = enumerate(x)\n    show(x)  # ?")
+def test_a_value_that_is_wrapped_again_and_again_settles():
+    assert_shown("def f(c):\n    x = [1]\n    while c:\n        x = list(enumerate(x))\n    show(x)  # list literal | derived")
