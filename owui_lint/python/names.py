@@ -18,6 +18,7 @@ from .source import start_of
 Definition = Scope | str | None
 
 MAX_ALIASES = 20
+MAX_BINDINGS = 20
 
 
 class Names:
@@ -44,8 +45,12 @@ class Names:
 
     def agreed(self, bindings: Sequence[ast.AST], aliases: int = 0) -> Definition:
         """What all these bindings define."""
-        found = {self._bound(binding, aliases) for binding in self.lasting(bindings)}
-        return found.pop() if len(found) == 1 else None
+        if not 0 < len(bindings) <= MAX_BINDINGS:
+            return None
+        first, *others = self.lasting(bindings)
+        found = self._bound(first, aliases)
+        # The first that is unknown ends the search, so a circle of aliases does not branch.
+        return found if found and all(self._bound(other, aliases) == found for other in others) else None
 
     def _bound(self, binding: ast.AST, aliases: int) -> Definition:
         if isinstance(binding, ast.alias):
