@@ -115,7 +115,7 @@ CASES = {
     """,
     "a base that cannot be read": """
         from pydantic import BaseModel
-        from elsewhere import Base
+        from elsewhere import Base  # OWU107
         class Pipe(Base):
             class Valves(BaseModel):
                 a: int = 1
@@ -158,6 +158,7 @@ CASES = {
     "a stub that takes its hook from an installed package": '''
         """
         title: Stub
+        requirements: clock
         """
         from clock import Pipe as Base
         class Pipe(Base):

@@ -12,7 +12,7 @@ N = TypeVar("N", bound=cst.CSTNode)
 
 _NO_SPACE = cst.SimpleWhitespace("")
 _TIGHT = cst.AssignEqual(_NO_SPACE, _NO_SPACE)
-_SPACED_COMMA = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
+_SPACE = cst.SimpleWhitespace(" ")
 
 
 def edit(step: Step, code: str) -> str:
@@ -85,27 +85,27 @@ def _from_asyncio(name: str) -> cst.Attribute:
 
 def _to_thread(step: steps.ToThread, code: str) -> str:
     call = _expect(_expression(code), cst.Call)
-    arguments = list(call.args)
-    if len(arguments) == 1 and isinstance(only := arguments[0].value, cst.GeneratorExp) and not only.lpar:
-        arguments[0] = arguments[0].with_changes(
-            value=only.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
-        )
-    comma = _comma_like(call.whitespace_before_args) if arguments else cst.MaybeSentinel.DEFAULT
-    return _awaited(
-        step,
-        call.with_changes(
-            func=_from_asyncio("to_thread"), args=[cst.Arg(call.func, comma=comma), *arguments]
-        ),
-    )
+    arguments = [_with_own_parentheses(argument) for argument in call.args]
+    function = cst.Arg(call.func)
+    if arguments:
+        comma = cst.Comma(whitespace_after=_gap_like(call.whitespace_before_args))
+        function = function.with_changes(comma=comma)
+    return _awaited(step, call.with_changes(func=_from_asyncio("to_thread"), args=[function, *arguments]))
 
 
-def _comma_like(gap: cst.BaseParenthesizableWhitespace) -> cst.Comma:
-    """A comma that breaks the line if the gap does, without repeating its comments."""
+def _with_own_parentheses(argument: cst.Arg) -> cst.Arg:
+    """A generator expression may borrow those of its call only while it is the sole argument."""
+    value = argument.value
+    if not isinstance(value, cst.GeneratorExp) or value.lpar:
+        return argument
+    return argument.with_changes(value=value.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()]))
+
+
+def _gap_like(gap: cst.BaseParenthesizableWhitespace) -> cst.BaseParenthesizableWhitespace:
+    """A space, or a line break if the gap has one, without its comments."""
     if isinstance(gap, cst.ParenthesizedWhitespace):
-        return cst.Comma(
-            whitespace_after=gap.with_changes(first_line=cst.TrailingWhitespace(), empty_lines=[])
-        )
-    return _SPACED_COMMA
+        return gap.with_changes(first_line=cst.TrailingWhitespace(), empty_lines=[])
+    return _SPACE
 
 
 def _async_sleep(step: steps.AsyncSleep, code: str) -> str:
@@ -144,23 +144,19 @@ def _add_keyword(step: steps.AddKeyword, code: str) -> str:
     if not call.args:
         return _code(call.with_changes(args=[new]))
     *others, last = call.args
-    has_comma = isinstance(last.comma, cst.Comma)
+    is_one_to_a_line = all(map(_breaks_line, others))
+    gap = _gap_like(call.whitespace_before_args) if is_one_to_a_line else _SPACE
     closing = last.comma.whitespace_after if isinstance(last.comma, cst.Comma) else last.whitespace_after_arg
-    comma = _comma_like(call.whitespace_before_args) if all(map(_breaks_line, others)) else _SPACED_COMMA
-    if isinstance(closing, cst.ParenthesizedWhitespace) and isinstance(
-        comma.whitespace_after, cst.ParenthesizedWhitespace
-    ):
+    if isinstance(closing, cst.ParenthesizedWhitespace) and isinstance(gap, cst.ParenthesizedWhitespace):
         # A comment at the end of the last argument's line stays there.
-        comma = comma.with_deep_changes(comma.whitespace_after, first_line=closing.first_line)
+        gap = gap.with_changes(first_line=closing.first_line)
         closing = closing.with_changes(first_line=cst.TrailingWhitespace())
-    new = (
-        new.with_changes(comma=cst.Comma(whitespace_after=closing))
-        if has_comma
-        else new.with_changes(whitespace_after_arg=closing)
-    )
-    return _code(
-        call.with_changes(args=[*others, last.with_changes(comma=comma, whitespace_after_arg=_NO_SPACE), new])
-    )
+    if isinstance(last.comma, cst.Comma):
+        new = new.with_changes(comma=cst.Comma(whitespace_after=closing))
+    else:
+        new = new.with_changes(whitespace_after_arg=closing)
+    last = last.with_changes(comma=cst.Comma(whitespace_after=gap), whitespace_after_arg=_NO_SPACE)
+    return _code(call.with_changes(args=[*others, last, new]))
 
 
 def _breaks_line(argument: cst.Arg) -> bool:
@@ -176,11 +172,9 @@ def _wrap_in_field(step: steps.WrapInField, code: str) -> str:
 
 def _owner(access: cst.BaseExpression) -> cst.BaseExpression:
     """`x` of `x["key"]` and `x.get("key")`."""
-    return (
-        access.value
-        if isinstance(access, cst.Subscript)
-        else _expect(_expect(access, cst.Call).func, cst.Attribute).value
-    )
+    if isinstance(access, cst.Subscript):
+        return access.value
+    return _expect(_expect(access, cst.Call).func, cst.Attribute).value
 
 
 def _to_attribute(step: steps.ToAttribute, code: str) -> str:

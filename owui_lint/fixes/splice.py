@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, insort
+from collections import ChainMap
 from collections.abc import Collection, Iterator
 
 from ..plans.steps import (
@@ -172,15 +173,17 @@ class _Endings:
 
     def kept(self, span: Span) -> str:
         text = self._source.segment(span)
-        return "".join(map("".join, self._lines(span))) + text.rpartition("\n")[2] if self._endings else text
+        if not self._endings:
+            return text
+        whole_lines = [line + ending for line, ending in self._lines(span)]
+        return "".join(whole_lines) + text.rpartition("\n")[2]
 
     def replaced(self, span: Span, new: str) -> str:
         if not self._endings:
             return new
-        usual = self._endings[min(self._source.position(span.start)[0], len(self._endings)) - 1]
-        own = dict(self._lines(span))
-        *lines, last = new.split("\n")
-        return (
-            "".join(line + (own.get(line) or (line and self._moved.get(line)) or usual) for line in lines)
-            + last
-        )
+        first_line = self._source.position(span.start)[0]
+        usual = self._endings[min(first_line, len(self._endings)) - 1]
+        # Blank lines are all alike, so nothing says that one has moved.
+        known = ChainMap(dict(self._lines(span)), {"": usual}, self._moved)
+        *whole_lines, rest = new.split("\n")
+        return "".join(line + known.get(line, usual) for line in whole_lines) + rest
