@@ -4,11 +4,14 @@ import json
 import os
 import re
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from client import group_of
 from launch import environment_for, mock_model, serving
-from support import BIN, ROOT
+from projects import reported
+from support import BIN, ROOT, sample, tool
 
 GUIDE = (ROOT / "docs/upgrading.md").read_text(encoding="utf-8")
 EXPORT, CHECK, FIX, FOR_PASTING, UPDATE = re.findall(r"```sh\n(.*?)```", GUIDE, re.S)
@@ -73,36 +76,72 @@ def check_stamp_and_census(server):
     )
 
 
-def test_the_upgrade(tmp_path):
-    work = tmp_path / "work"
-    work.mkdir()
+@pytest.fixture
+def release(tmp_path):
+    """Starts the old or the new release on one database, with the admin signed in."""
+    programs = {"old": Path(os.environ["OLD_OPEN_WEBUI"], "bin/open-webui"), "new": BIN / "open-webui"}
+    session = {}
+
+    @contextmanager
+    def start(name):
+        with serving(programs[name], environment, model, tmp_path / f"{name}.log") as server:
+            if not session:
+                server.sign_up()
+                session.update(server.http.headers)
+            server.http.headers.update(session)
+            yield server
+
     with mock_model() as model:
         environment = environment_for(tmp_path, model)
-        old_program = Path(os.environ["OLD_OPEN_WEBUI"], "bin/open-webui")
-        with serving(old_program, environment, model, tmp_path / "old.log") as old:
-            old.sign_up()
-            install(old)
-            check_stamp_and_census(old)
-            succeed(EXPORT, work, old)
+        yield start
 
-        checked = shell(CHECK, work, old)
-        assert checked.returncode == 1 and checked.stdout.startswith(OVERVIEW), checked.stdout
-        # The clock's code stays as it is, so its stored specs remain as a finding.
-        assert "1 remaining" in shell(FIX, work, old).stderr
-        shell(FOR_PASTING, work, old)
-        fixed = [entry for path in work.glob("fixed/*.json") for entry in json.loads(path.read_bytes())]
-        changed = {
-            entry["id"]: entry["content"] for entry in fixed if entry["content"] != EXTENSIONS[entry["id"]]
-        }
-        assert {path.stem: path.read_text() for path in work.glob("paste/*")} == changed
 
-        with serving(BIN / "open-webui", environment, model, tmp_path / "new.log") as new:
-            new.http.headers["Authorization"] = old.http.headers["Authorization"]
-            check_the_damage(new)
-            succeed(UPDATE, work, new)
-            check_the_repair(new)
-            succeed(EXPORT, work, new)
-            succeed(CHECK, work, new)
+def test_the_upgrade(tmp_path, release):
+    with release("old") as old:
+        install(old)
+        check_stamp_and_census(old)
+        succeed(EXPORT, tmp_path, old)
+
+    checked = shell(CHECK, tmp_path, old)
+    assert checked.returncode == 1 and checked.stdout.startswith(OVERVIEW), checked.stdout
+    # The clock's code stays as it is, so its stored specs remain as a finding.
+    assert "1 remaining" in shell(FIX, tmp_path, old).stderr
+    shell(FOR_PASTING, tmp_path, old)
+    fixed = {
+        e["id"]: e["content"] for path in tmp_path.glob("fixed/*") for e in json.loads(path.read_bytes())
+    }
+    changed = {name: text for name, text in fixed.items() if text != EXTENSIONS[name]}
+    assert {path.stem: path.read_text() for path in tmp_path.glob("paste/*")} == changed
+
+    with release("new") as new:
+        check_the_damage(new)
+        succeed(UPDATE, tmp_path, new)
+        check_the_repair(new)
+        succeed(EXPORT, tmp_path, new)
+        succeed(CHECK, tmp_path, new)
+
+
+def test_what_is_said_of_stored_tools(tmp_path, release):
+    def stale(*flags):
+        return reported(tmp_path, "--select=OWU020", *flags, "tools.json")
+
+    with release("old") as old:
+        sound = [old.save(sample(name)) for name in ("typed_tool", "messy_tool")]
+        unsavable = old.save(tool('return "ran"', ", unit: Unit = 1", members="Unit = int"))
+        unloadable = old.save(tool('return "ran"', top="from open_webui.utils.middleware import deep_merge"))
+        succeed(EXPORT, tmp_path, old)
+    assert all(sound) and stale("--owui-version=0.8.12") == []
+    told = shell(CHECK, tmp_path, old).stdout
+    assert re.search(f"{unsavable}: .* its next save will fail", told)
+    assert re.search(f"{unloadable}: .* will fail to load, in a chat", told)
+
+    with release("new") as new:
+        assert new.call_tool(unsavable, "run") == "ran"
+        assert new.call_tool(unloadable, "run") is None
+        for entry in new.get("v1/tools/export").json():
+            assert new.post(f"v1/tools/id/{entry['id']}/update", entry).ok == (entry["id"] in sound)
+        succeed(EXPORT, tmp_path, new)
+    assert stale() == []
 
 
 def check_the_damage(server):
