@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..analysis.values import Value, agreed
+from ..python.names import Definition
 from ..python.scopes import Class, Function, Scope, is_none, last_name, text_of
-from ..python.source import end_of, parse_expression, words_in
+from ..python.source import end_of, parse_expression
 from ..server import versions
 from .base import Extension, cached
 
@@ -32,6 +32,16 @@ _HEADS = {
 _ENUMS = ("enum.Enum", "enum.IntEnum", "enum.StrEnum")
 _TYPING = ("builtins", "typing", "typing_extensions", "collections.abc")
 BUILTIN_FUNCTIONS = ("builtins.any", "builtins.all", "builtins.callable", "builtins.iter", "builtins.id")
+# Common types for which pydantic has no schema.
+NOT_JSON = {
+    *("typing.Callable", "collections.abc.Callable", "typing.Awaitable"),
+    *("fastapi.Request", "fastapi.requests.Request", "starlette.requests.Request"),
+    *("pandas.DataFrame", "pandas.Series", "numpy.ndarray", "PIL.Image.Image", "bs4.BeautifulSoup"),
+    *("io.BytesIO", "io.StringIO", "sqlite3.Connection", "logging.Logger"),
+    *("requests.Session", "requests.Response", "aiohttp.ClientSession"),
+    *("httpx.Client", "httpx.AsyncClient", "httpx.Response"),
+    *("builtins.Exception", "builtins.type", *BUILTIN_FUNCTIONS),
+}
 
 
 class Type(NamedTuple):
@@ -61,7 +71,7 @@ UNKNOWN = Type("unknown")
 
 
 def is_enum(ext: Extension, cls: Class) -> bool:
-    return any(base in _ENUMS for base in ext.old_values.foreign_bases(cls))
+    return any(base in _ENUMS for base in ext.classes.foreign_bases(cls))
 
 
 def is_dataclass(cls: Class) -> bool:
@@ -82,15 +92,7 @@ def read_type(ext: Extension, node: ast.expr | None, owner: Scope | None = None)
     return _Reader(ext, late).read(node, late if is_postponed(ext) else ext.index.scope_of(node), 0)
 
 
-def _resolve(ext: Extension, node: ast.expr, scope: Scope, depth: int = 0) -> Value:
-    if isinstance(node, ast.Name):
-        return agreed(ext.old_values.named(node, scope))
-    if isinstance(node, ast.Attribute) and depth < MAX_DEPTH:
-        return agreed(ext.old_values.attribute(_resolve(ext, node.value, scope, depth + 1), node.attr))
-    return None
-
-
-def _typing_name(value: Value) -> str:
+def _typing_name(value: Definition) -> str:
     module, _, name = value.rpartition(".") if isinstance(value, str) else ("", "", "")
     return name if module in _TYPING else ""
 
@@ -131,7 +133,7 @@ class _Reader:
             case ast.Name() | ast.Attribute():
                 if alias := self._alias(node, scope):
                     return self.read(alias, self.ext.index.scope_of(alias), depth)
-                value = _resolve(self.ext, node, scope)
+                value = self.ext.names.definition(node, scope)
                 if isinstance(value, str | Class):
                     return Type(_HEADS.get(_typing_name(value), value))
         return UNKNOWN
@@ -140,12 +142,12 @@ class _Reader:
         if isinstance(node, ast.Name):
             bindings = self.ext.index.bindings(node, scope)
         else:
-            owner = _resolve(self.ext, node.value, scope)
-            bindings = self.ext.old_values.class_member(owner, node.attr) if isinstance(owner, Class) else ()
+            owner = self.ext.names.definition(node.value, scope)
+            bindings = self.ext.classes.member(owner, node.attr) if isinstance(owner, Class) else ()
         return self.ext.index.assigned(bindings[0]) if len(bindings) == 1 else None
 
     def _generic(self, node: ast.Subscript, scope: Scope, depth: int) -> Type:
-        origin = _resolve(self.ext, node.value, scope)
+        origin = self.ext.names.definition(node.value, scope)
         name, items = _typing_name(origin), _arguments(node)
         if name == "Literal":
             return Type("literal", literals=tuple(items))
@@ -155,15 +157,26 @@ class _Reader:
         args = [self.read(item, scope, depth) for item in items]
         if name in ("Optional", "Union") and args:
             return _union([*args, Type("none")] if name == "Optional" else args)
-        if not isinstance(origin, str) or "[" in origin or not args:
+        if not isinstance(origin, str) or not args:
             return UNKNOWN
         return Type(_HEADS.get(name, origin), tuple(args))
 
 
 def _union(members: list[Type]) -> Type:
-    flat = [arg for m in members for arg in (m.args if m.head == "union" and not m.metadata else [m])]
+    flat: list[Type] = []
+    for member in members:
+        flat += member.args if member.head == "union" and not member.metadata else [member]
     unique = tuple(dict.fromkeys(flat))
     return unique[0] if len(unique) == 1 else Type("union", unique)
+
+
+def names_in(annotation: ast.expr) -> Iterator[str]:
+    """The names that evaluating an annotation looks up, those in quotes included."""
+    for node in ast.walk(annotation):
+        if isinstance(node, ast.Name):
+            yield node.id
+        elif quoted := parse_expression(text_of(node) or ""):
+            yield from (part.id for part in ast.walk(quoted) if isinstance(part, ast.Name))
 
 
 def unresolvable(ext: Extension, annotation: ast.expr, owner: Scope | None = None) -> str | None:
@@ -185,12 +198,10 @@ def unresolvable(ext: Extension, annotation: ast.expr, owner: Scope | None = Non
             case ast.List() | ast.Tuple():
                 children = node.elts
             case ast.Subscript():
-                origin_value = _resolve(ext, node.value, scope)
-                if origin_value in BUILTIN_FUNCTIONS:
+                generic = ext.names.definition(node.value, scope)
+                if generic in BUILTIN_FUNCTIONS:
                     return f"the built-in function '{last_name(node.value)}' takes no [...]"
-                name = _typing_name(origin_value)
-                items = _arguments(node)[: {"Literal": 0, "Annotated": 1}.get(name)]
-                children = [node.value, *(item for item in items if name or not text_of(item))]
+                children = [node.value, *_type_arguments(node, _typing_name(generic))]
             case ast.BinOp(op=ast.BitOr()):
                 children = _operands(node)
                 if reason := _bad_union(ext, children[:2], scope):
@@ -199,20 +210,29 @@ def unresolvable(ext: Extension, annotation: ast.expr, owner: Scope | None = Non
     return None
 
 
+def _type_arguments(node: ast.Subscript, generic: str) -> list[ast.expr]:
+    """The arguments that are evaluated as types. `generic` is empty for one from outside `typing`."""
+    items = _arguments(node)
+    if generic == "Literal":
+        return []
+    if generic == "Annotated":
+        return items[:1]
+    return items if generic else [item for item in items if not text_of(item)]
+
+
 def _bad_union(ext: Extension, pair: list[ast.expr], scope: Scope) -> str | None:
     """`|` needs a `typing` form on one side to accept a string or a function on the other."""
-    values = [_resolve(ext, node, scope) for node in pair]
-    odd = [
-        text_of(node) is not None or value in BUILTIN_FUNCTIONS
-        for node, value in zip(pair, values, strict=True)
-    ]
-    plain = [
-        is_none(n) or isinstance(v, Class) or str(v).startswith("builtins.")
-        for n, v in zip(pair, values, strict=True)
-    ]
-    if any(odd) and all(map(max, odd, plain)):
-        return f"| does not apply to '{words_in(pair[odd.index(True)])[0]}'"
-    return None
+    not_types = []
+    for node in pair:
+        definition = ext.names.definition(node, scope)
+        is_plain_type = (
+            is_none(node) or isinstance(definition, Class) or str(definition).startswith("builtins.")
+        )
+        if text_of(node) is not None or definition in BUILTIN_FUNCTIONS:
+            not_types.append(text_of(node) or last_name(node))
+        elif not is_plain_type:
+            return None
+    return f"| does not apply to '{not_types[0]}'" if not_types else None
 
 
 def _is_bound(ext: Extension, name: ast.Name, scope: Scope, is_late: bool) -> bool:
@@ -225,14 +245,12 @@ def _is_bound(ext: Extension, name: ast.Name, scope: Scope, is_late: bool) -> bo
 
 def is_defined(ext: Extension, name: ast.Name, scope: Scope, at_once: bool = False) -> bool:
     """Whether a name may be bound. With `at_once`, a definition further down the module comes too late."""
-    index = ext.index
-    bindings = index.bindings(name, scope)
-    if not bindings or (
-        at_once and not isinstance(scope, Function) and all(_is_below(ext, b, name) for b in bindings)
-    ):
-        is_implicit = name.id.startswith("__") or ext.old_values.implicit(name.id)
-        return bool(is_implicit or ext.old_values.star_imports - {"typing"} or _binds_dynamically(ext))
-    return True
+    bindings = ext.index.bindings(name, scope)
+    if at_once and not isinstance(scope, Function):
+        bindings = [binding for binding in bindings if not _is_below(ext, binding, name)]
+    if bindings or name.id.startswith("__") or ext.names.implicit(name.id):
+        return True
+    return bool(ext.names.star_imports - {"typing"}) or _binds_dynamically(ext)
 
 
 def _is_below(ext: Extension, binding: ast.AST, name: ast.Name) -> bool:

@@ -5,15 +5,18 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..analysis.calls import at_load
-from ..analysis.values import Instance, Value, Values
 from ..python.imports import is_standard
-from ..python.scopes import Class, Function, last_name
+from ..python.library import Imported
+from ..python.objects import Instance, OwnClass, OwnFunction, Partial
+from ..python.scopes import Class, Function, Lambda, last_name
+from ..python.value import Awaitable, Iteration, Value
 from .base import Extension, cached
 from .members import offered_members, offered_methods
+from .reach import at_load
+from .valve_uses import models_held
 
 _UNINSPECTABLE = re.compile(
-    r"functools\.partial\(\)|operator\.(item|attr)getter\(\)|builtins\.(max|min|getattr|iter|next)"
+    r"operator\.(item|attr)getter\(\)|builtins\.(max|min|getattr|iter|next)"
     r"|typing\.[A-Z]\w+\[.*\]|time\.(time|time_ns|sleep|monotonic|perf_counter|strftime|localtime)"
 )
 _FUNCTIONS = re.compile(
@@ -29,6 +32,7 @@ _DATA_PACKAGES = (
     *("sqlalchemy", "loguru", "pytz", "open_webui", "bs4", "chromadb", "psycopg2", "pymongo"),
 )
 _DATA_METHODS = {name for kind in (str, list, dict) for name in dir(kind)} - {"get", "pop", "setdefault"}
+_MAX_DEPTH = 6
 _DATA_BASES = ("pydantic.BaseModel", "builtins.", "enum.", "collections.", "typing.")
 
 
@@ -53,10 +57,15 @@ def other_attributes(ext: Extension) -> list[Attribute]:
     methods = set(offered_methods(ext))
     found = []
     for member in offered_members(ext):
+        if member.function in methods and len(member.bindings) == 1:
+            continue
+        natures = {_nature(ext, member.name, node) for node in member.bindings}
+        if all(attribute.nature is Nature.DATA for attribute in natures):
+            continue
         bindings = [node for node in member.bindings if ext.index.scope_of(node) in at_load(ext)]
         if not bindings or (member.function in methods and len(bindings) == 1):
             continue
-        natures = {_nature(ext, member.name, node) for node in bindings}
+        natures = {attribute for attribute in natures if attribute.node in bindings}
         unusual = [attribute for attribute in natures if attribute.nature is not Nature.DATA]
         if len(unusual) == len(natures) == 1:
             found += unusual
@@ -66,72 +75,88 @@ def other_attributes(ext: Extension) -> list[Attribute]:
 
 
 def _nature(ext: Extension, name: str, node: ast.AST) -> Attribute:
-    values = ext.old_values
-    definition = ext.index.scopes.get(node)
-    if isinstance(definition, Function) and definition.is_property:
-        results = [result.value for result in definition.all(ast.Return) if result.value]
-        is_data = _declares_data(definition.node.returns) or all(_is_data(values, value) for value in results)
-        return Attribute(name, node, Nature.DATA if is_data else Nature.UNKNOWN)
-    parent = ext.index.parents[node]
+    if name == "valves" or _is_bound_to_data(ext, node):
+        return Attribute(name, node, Nature.DATA)
     assigned = ext.index.assigned(node)
-    if isinstance(definition, Class) or isinstance(parent, ast.AugAssign) or name == "valves":
-        return Attribute(name, node, Nature.DATA)
-    if isinstance(parent, ast.AnnAssign) and (not assigned or _declares_data(parent.annotation)):
-        return Attribute(name, node, Nature.DATA)
-    if assigned and _is_data(values, assigned):
-        return Attribute(name, node, Nature.DATA)
-    if ext.renames_functions:
+    if not assigned or ext.renames_functions:
         return Attribute(name, node, Nature.UNKNOWN)
-    match value := values.of(assigned):
-        case ast.Lambda():
+    match value := ext.values.of(assigned).only:
+        case OwnFunction(function=Function() as function) if not function.is_wrapped:
+            return Attribute(name, node, Nature.FUNCTION, function.name, function)
+        case OwnFunction(function=Lambda()):
             return Attribute(name, node, Nature.FUNCTION, "<lambda>")
-        case Function() if not value.is_wrapped:
-            return Attribute(name, node, Nature.FUNCTION, value.name, value)
-        case Instance() if values.class_member(value.cls, "__call__"):
+        case Partial():
             return Attribute(name, node, Nature.UNINSPECTABLE)
-        case str() if _UNINSPECTABLE.fullmatch(value):
+        case Instance() if ext.classes.member(value.cls, "__call__"):
             return Attribute(name, node, Nature.UNINSPECTABLE)
-        case str() if _FUNCTIONS.fullmatch(value):
-            return Attribute(name, node, Nature.FUNCTION, value.rpartition(".")[2])
+        case Imported(path=path) if _UNINSPECTABLE.fullmatch(path):
+            return Attribute(name, node, Nature.UNINSPECTABLE)
+        case Imported(path=path) if _FUNCTIONS.fullmatch(path):
+            return Attribute(name, node, Nature.FUNCTION, path.rpartition(".")[2])
     return Attribute(name, node, Nature.UNKNOWN)
+
+
+def _is_bound_to_data(ext: Extension, node: ast.AST) -> bool:
+    definition = ext.index.scopes.get(node)
+    if isinstance(definition, Function):
+        if not definition.is_property:
+            return False
+        results = definition.results
+        return _declares_data(definition.node.returns) or all(_is_data(ext, result) for result in results)
+    parent, assigned = ext.index.parents[node], ext.index.assigned(node)
+    if isinstance(definition, Class) or isinstance(parent, ast.AugAssign):
+        return True
+    if isinstance(parent, ast.AnnAssign) and (not assigned or _declares_data(parent.annotation)):
+        return True
+    return assigned is not None and _is_data(ext, assigned)
 
 
 def _declares_data(annotation: ast.expr | None) -> bool:
     if isinstance(annotation, ast.Subscript):
-        return _declares_data(
-            annotation.slice if last_name(annotation.value) == "Optional" else annotation.value
-        )
+        is_optional = last_name(annotation.value) == "Optional"
+        return _declares_data(annotation.slice if is_optional else annotation.value)
     kinds = ("str", "int", "float", "bool", "list", "dict", "set", "tuple", "bytes", "path")
     return annotation is not None and last_name(annotation).lower() in kinds
 
 
-def _is_data(values: Values, node: ast.expr) -> bool:
-    if (
-        isinstance(node, ast.Call)
-        and isinstance(node.func, ast.Attribute)
-        and node.func.attr in _DATA_METHODS
-    ):
+def _is_data(ext: Extension, node: ast.expr, depth: int = 0) -> bool:
+    if all(_is_data_value(ext, value) for value in ext.values.of(node)):
         return True
-    if isinstance(node, ast.Call) and isinstance(callee := values.of(node.func), Function):
-        if _declares_data(callee.node.returns):
+    # The value is not known, but the expression may show that it cannot be called.
+    match node:
+        case ast.BinOp() | ast.UnaryOp() | ast.Compare():
             return True
-    if isinstance(node, ast.BoolOp) and len(node.values) < 20:
-        return all(_is_data(values, choice) for choice in node.values)
-    if isinstance(node, ast.Attribute) and "valves" in last_name(node.value).lower():
-        return True  # A valve holds what JSON can.
-    return all(_is_data_value(values, value) for value in values.options(node))
+        case ast.Attribute():
+            return bool(models_held(ext, node.value))  # A valve holds what JSON can.
+        case ast.Call() if _gives_data(ext, node):
+            return True
+    sources = [source for source in ext.origins.before(node) if isinstance(source, ast.expr)]
+    return bool(sources) and depth < _MAX_DEPTH and all(_is_data(ext, one, depth + 1) for one in sources)
 
 
-def _is_data_value(values: Values, value: Value) -> bool:
-    match value:
-        case Instance():
-            bases = values.foreign_bases(value.cls)
-            is_plain = all(isinstance(base, str) and base.startswith(_DATA_BASES) for base in bases)
-            return is_plain and not values.class_member(value.cls, "__call__")
-        case str():
-            package, name = value.partition(".")[0], value.rpartition(".")[2]
-            if not (is_standard(package) or package in _DATA_PACKAGES) or _CALLABLE_RESULTS.match(value):
-                return False
-            # Classes are not offered, and a capital marks a class or a constant.
-            return value.endswith((")", "]")) or name[:1].isupper() or name in ("environ", "logger", "parent")
-    return isinstance(value, Class | ast.expr) and not isinstance(value, ast.Lambda)
+def _gives_data(ext: Extension, call: ast.Call) -> bool:
+    if isinstance(call.func, ast.Attribute) and call.func.attr in _DATA_METHODS:
+        return True
+    callee = ext.values.of(call.func).only
+    if isinstance(callee, OwnFunction):
+        return _declares_data(getattr(callee.function.node, "returns", None))
+    is_builtin = isinstance(callee, Imported) and callee.package == "builtins"
+    return is_builtin and _is_data_path(f"{ext.values.path(call.func)}()")
+
+
+def _is_data_value(ext: Extension, value: Value) -> bool:
+    if isinstance(value, Instance):
+        bases = ext.classes.foreign_bases(value.cls)
+        is_plain = all(base and base.startswith(_DATA_BASES) for base in bases)
+        return is_plain and not ext.classes.member(value.cls, "__call__")
+    if path := getattr(value, "path", ""):
+        return _is_data_path(path)
+    return value.kind is not None or isinstance(value, OwnClass | Iteration | Awaitable)
+
+
+def _is_data_path(path: str) -> bool:
+    package, name = path.partition(".")[0], path.rpartition(".")[2]
+    if not (is_standard(package) or package in _DATA_PACKAGES) or _CALLABLE_RESULTS.match(path):
+        return False
+    # Classes are not offered, and a capital marks a class or a constant.
+    return path.endswith((")", "]")) or name[:1].isupper() or name in ("environ", "logger", "parent")

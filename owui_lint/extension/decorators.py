@@ -3,7 +3,9 @@
 import ast
 from typing import NamedTuple
 
+from ..python.objects import OwnFunction
 from ..python.scopes import Function, last_name
+from ..python.value import join
 from .base import Extension
 
 _CACHES = ("functools.cache", "functools.lru_cache", "functools.lru_cache()")
@@ -23,52 +25,56 @@ class Decoration(NamedTuple):
 def decoration(ext: Extension, method: Function) -> Decoration:
     found = Decoration()
     for node in reversed(method.node.decorator_list):
-        decorator = ext.old_values.of(node)
-        if decorator in _TRANSPARENT:
+        path = ext.values.path(node)
+        if path in _TRANSPARENT:
             continue
-        if decorator in _CACHES:
+        if path in _CACHES:
             found = found._replace(hides_coroutine=node if method.is_async else None)
-        elif isinstance(decorator, Function) and (effect := _effect(ext, decorator, node, method)):
-            found = effect._replace(
-                hides_signature=effect.hides_signature or found.hides_signature,
-                wrapper=effect.wrapper or found.wrapper,
-            )
-        else:
+            continue
+        effect = _effect(ext, node, method)
+        if effect is None:
             return Decoration(unknown=node)
+        found = effect._replace(
+            hides_signature=effect.hides_signature or found.hides_signature,
+            wrapper=effect.wrapper or found.wrapper,
+        )
     return found
 
 
-def _effect(ext: Extension, decorator: Function, node: ast.expr, method: Function) -> Decoration | None:
-    results = [result.value for result in decorator.all(ast.Return)]
-    alters = any(
-        ext.index.scope_of(store) is decorator for name in _COPIED for store in ext.index.stores(name)
-    )
-    if not results or not decorator.call_parameters or alters:
+def _effect(ext: Extension, node: ast.expr, method: Function) -> Decoration | None:
+    """What a decorator of the file's own does. None if that cannot be told."""
+    value = ext.values.of(node).only
+    decorator = value.function if isinstance(value, OwnFunction) else None
+    if not isinstance(decorator, Function) or not decorator.results or not decorator.call_parameters:
+        return None
+    if any(ext.index.scope_of(store) is decorator for name in _COPIED for store in ext.index.stores(name)):
         return None
     wrapped = decorator.call_parameters[0].name
-    if all(isinstance(result, ast.Name) and result.id == wrapped for result in results):
+    if all(isinstance(result, ast.Name) and result.id == wrapped for result in decorator.results):
         return Decoration() if len(decorator.bindings[wrapped]) == 1 else None
-    options = [option for result in results if result for option in ext.old_values.options(result)]
-    wrappers = [option for option in options if isinstance(option, Function) and option.parent is decorator]
-    if (
-        not wrappers
-        or len(wrappers) < len(options)
-        or "update_wrapper" in map(last_name, decorator.all(ast.Call))
-    ):
-        return None
-    copied = {
-        tuple(ext.old_values.path(item) for item in wrapper.node.decorator_list) for wrapper in wrappers
-    }
-    if copied not in ({()}, {("functools.wraps()",)}) or (copied == {()} and ext.renames_functions):
+    wrappers = _wrappers(ext, decorator)
+    if not wrappers or "update_wrapper" in map(last_name, decorator.all(ast.Call)):
         return None
     wrapper = wrappers[0]
-    passes_on = any(
-        isinstance(result.value, ast.Call) and last_name(result.value) == wrapped
-        for result in wrapper.all(ast.Return)
+    returns_the_call = any(
+        isinstance(result, ast.Call) and last_name(result) == wrapped for result in wrapper.results
     )
-    hides_coroutine = method.is_async and len(wrappers) == 1 and not wrapper.is_async and passes_on
-    return Decoration(
-        hides_signature=node if copied == {()} else None,
-        wrapper=wrapper if copied == {()} else None,
-        hides_coroutine=node if hides_coroutine else None,
-    )
+    hides_coroutine = method.is_async and len(wrappers) == 1 and not wrapper.is_async and returns_the_call
+    effect = Decoration(hides_coroutine=node if hides_coroutine else None)
+    if all(_has_wraps(ext, function) for function in wrappers):
+        return effect
+    if ext.renames_functions or any(function.node.decorator_list for function in wrappers):
+        return None
+    return effect._replace(hides_signature=node, wrapper=wrapper)
+
+
+def _wrappers(ext: Extension, decorator: Function) -> list[Function]:
+    """The inner functions that a decorator returns, in source order; none if it may return anything else."""
+    results = join(map(ext.values.of, decorator.results))
+    functions = [value.function for value in results.each(OwnFunction)]
+    inner = [one for one in functions if isinstance(one, Function) and one.parent is decorator]
+    return sorted(inner, key=lambda function: function.node.lineno) if len(inner) == len(results) else []
+
+
+def _has_wraps(ext: Extension, wrapper: Function) -> bool:
+    return [ext.values.path(node) for node in wrapper.node.decorator_list] == ["functools.wraps()"]

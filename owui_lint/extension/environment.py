@@ -18,10 +18,12 @@ class Variable(NamedTuple):
 
 
 def variable_read(ext: Extension, node: ast.expr | None) -> Variable | None:
-    """`os.getenv(...)`, `os.environ.get(...)` or `os.environ[...]`."""
-    if isinstance(node, ast.Subscript) and ext.old_values.path(node.value) == "os.environ":
+    """`os.getenv(...)`, `os.environ.get(...)` or `os.environ[...]`, be it through a variable."""
+    if isinstance(node, ast.Name) and len(origins := ext.origins.of(node)) == 1:
+        node = origins[0] if isinstance(origins[0], ast.expr) else None
+    if isinstance(node, ast.Subscript) and ext.values.path(node.value) == "os.environ":
         return Variable(text_of(node.slice) or "", None)
-    if isinstance(node, ast.Call) and node.args and ext.old_values.path(node.func) in _GETTERS:
+    if isinstance(node, ast.Call) and node.args and ext.values.path(node.func) in _GETTERS:
         fallback = node.args[1] if len(node.args) > 1 else keyword(node, "default")
         return Variable(text_of(node.args[0]) or "", fallback)
     return None

@@ -3,8 +3,7 @@
 import ast
 from typing import NamedTuple
 
-from ..analysis import literals
-from ..analysis.values import Instance
+from ..python.objects import Instance
 from ..python.scopes import Class, keyword, last_name, unpacks
 from ..python.source import start_of
 from .base import Extension
@@ -60,7 +59,7 @@ class Settings(NamedTuple):
 
 def pydantic_name(ext: Extension, node: ast.expr) -> str:
     """The name under which pydantic exports what an expression stands for, or else nothing."""
-    module, _, name = ext.old_values.path(node).rpartition(".")
+    module, _, name = ext.names.path(node).rpartition(".")
     return name if module in _PYDANTIC_MODULES and name.isidentifier() else ""
 
 
@@ -73,12 +72,12 @@ def pydantic_calls(ext: Extension, name: str) -> list[ast.Call]:
 
 def is_model(ext: Extension, cls: Class) -> bool:
     """Whether a class is a pydantic model with no base that cannot be read."""
-    bases = ext.old_values.foreign_bases(cls)
+    bases = ext.classes.foreign_bases(cls)
     return bool(bases) and all(base in BASE_MODEL for base in bases)
 
 
 def holds_model(ext: Extension, node: ast.expr) -> bool:
-    value = ext.old_values.of(node)
+    value = ext.values.of(node).only
     return isinstance(value, Instance) and is_model(ext, value.cls)
 
 
@@ -102,7 +101,7 @@ def is_required(call: ast.Call) -> bool:
 def annotated_names(ext: Extension, cls: Class) -> dict[str, ModelField]:
     """The annotated names of a class and its bases, in pydantic's order. `_private` ones are included."""
     found = {}
-    for owner in reversed(ext.old_values.lineage(cls)):
+    for owner in reversed(ext.classes.lineage(cls)):
         for node in sorted(owner.all(ast.AnnAssign), key=start_of):
             outer = node.annotation.value if isinstance(node.annotation, ast.Subscript) else node.annotation
             if isinstance(node.target, ast.Name) and last_name(outer) != "ClassVar":
@@ -117,7 +116,7 @@ def fields(ext: Extension, cls: Class) -> list[ModelField]:
 
 def settings(ext: Extension, cls: Class) -> Settings:
     parts: list[dict[str, ast.expr] | None] = []
-    for owner in reversed(ext.old_values.lineage(cls)):
+    for owner in reversed(ext.classes.lineage(cls)):
         parts += [_config_class(ext, node) for node in owner.bindings.get("Config", ())]
         parts += [
             _config_dict(ext, ext.index.assigned(node)) for node in owner.bindings.get("model_config", ())
@@ -139,7 +138,7 @@ def _config_class(ext: Extension, node: ast.AST) -> dict[str, ast.expr] | None:
 def _config_dict(ext: Extension, node: ast.expr | None) -> dict[str, ast.expr] | None:
     if isinstance(node, ast.Call) and pydantic_name(ext, node.func) == "ConfigDict":
         return None if node.args else _by_keyword(node.keywords)
-    return literals.entries(ext.old_values, node)
+    return ext.containers.written_dict(node)
 
 
 def _by_keyword(keywords: list[ast.keyword]) -> dict[str, ast.expr] | None:

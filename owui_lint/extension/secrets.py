@@ -3,7 +3,7 @@
 import ast
 import re
 
-from ..python.scopes import text_of
+from ..python.scopes import last_name, text_of
 from .base import Extension
 from .models import ModelField
 from .valve_inputs import Unreadable, input_of
@@ -56,14 +56,19 @@ def _has_several_lines(ext: Extension, field: ModelField) -> bool:
         return True
     if _ASKS_FOR_LINES.search(text_of(field.option("description")) or ""):
         return True
-    return any(_splits_lines(ext, use) for use in ext.index.attributes.get(field.name, ()))
+    reads = [node for node in ext.index.attributes.get(field.name, ()) if isinstance(node.ctx, ast.Load)]
+    # The trail is followed only in a file that splits lines at all.
+    splitters = {call for call in ext.index.calls("split", "splitlines") if _splits_lines(call)}
+    if not reads or not splitters:
+        return False
+    return any(use.site in splitters for use in ext.graph.trail(reads, _is_text_method))
 
 
-def _splits_lines(ext: Extension, use: ast.expr) -> bool:
-    """As in `key.strip().splitlines()`."""
-    while isinstance(method := ext.index.parents[use], ast.Attribute) and (call := ext.index.call_of(method)):
-        separator = text_of(call.args[0]) if call.args else None
-        if method.attr == "splitlines" or (method.attr == "split" and "\n" in (separator or "")):
-            return True
-        use = call
-    return False
+def _is_text_method(node: ast.expr) -> bool:
+    method = node.func if isinstance(node, ast.Call) else node
+    return isinstance(method, ast.Attribute) and hasattr(str, method.attr)
+
+
+def _splits_lines(call: ast.Call) -> bool:
+    separator = text_of(call.args[0]) if call.args else None
+    return last_name(call) == "splitlines" or "\n" in (separator or "")

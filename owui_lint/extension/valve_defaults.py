@@ -4,12 +4,15 @@ import ast
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ..analysis import flow, literals
+from ..python.uses import How, Use
 from .annotations import Type
+from .argument_uses import is_type_test
 from .base import Extension
+from .constants import NotConstant, constant_of
 from .environment import TRUE_WORDS, variable_read
 from .models import ModelField
-from .valves import ValveModel, field_type, reads_of
+from .valve_uses import reads_of
+from .valves import ValveModel, field_type
 
 _CONVERTERS = ("builtins.int", "builtins.float", "builtins.str")
 _TAKE_NO_TEXT = ("bool", "int", "float", "list", "dict")
@@ -42,17 +45,19 @@ def wrong_default(ext: Extension, model: ValveModel, field: ModelField) -> Wrong
     reads = reads_of(ext, model, field.name)
     # The form refuses to save a fraction for a whole number, however the code reads it.
     if misfit is not Misfit.FRACTION:
-        reads = [read for read in reads if not _copes(ext, read)]
+        reads = [read for read in reads if not _copes(ext, read, declared)]
     return WrongDefault(misfit, declared, default) if reads else None
 
 
 def _misfit(ext: Extension, kind: Type, default: ast.expr) -> Misfit | None:
+    if _is_of_type(default, kind):
+        return None
     if kind.head in _TAKE_NO_TEXT and variable_read(ext, default):
         return Misfit.VARIABLE
     try:
-        value = literals.constant(ext.old_values, default)
-        allowed = [literals.constant(ext.old_values, node) for node in kind.literals]
-    except literals.NotConstant:
+        value = constant_of(ext, default)
+        allowed = [constant_of(ext, node) for node in kind.literals]
+    except NotConstant:
         return None
     # An empty default stands for "not set", whatever its type.
     if value is None or value in ("", [], {}) or isinstance(value, tuple):
@@ -67,18 +72,28 @@ def _misfit(ext: Extension, kind: Type, default: ast.expr) -> Misfit | None:
     return Misfit.NOT_TEXT if kind.head == "str" else None
 
 
+def _is_of_type(default: ast.expr, kind: Type) -> bool:
+    """The usual case, which needs no analysis."""
+    return isinstance(default, ast.Constant) and type(default.value).__name__ == kind.head
+
+
 def _converts_itself(ext: Extension, model: ValveModel) -> bool:
-    methods = ext.old_values.methods(model.cls)
+    methods = ext.classes.methods(model.cls)
     return any(
         method.node.decorator_list or method.name in ("__init__", "model_post_init") for method in methods
     )
 
 
-def _copes(ext: Extension, read: ast.expr) -> bool:
-    """Whether a read converts the value, shows it as text, or asks for its type."""
-    user = ext.index.parents[read]
-    if isinstance(user, ast.FormattedValue):
-        return user.format_spec is None
-    if isinstance(user, ast.Call) and ext.old_values.path(user.func) in _CONVERTERS:
-        return True
-    return flow.is_type_checked(ext.old_values, read)
+def _copes(ext: Extension, read: ast.expr, declared: str) -> bool:
+    """Whether the code converts the value, shows it as text, or asks for its type."""
+    uses = ext.graph.uses(read)
+    return any(is_type_test(ext, use) for use in uses) or all(_takes_any(ext, use, declared) for use in uses)
+
+
+def _takes_any(ext: Extension, use: Use, declared: str) -> bool:
+    site = use.site
+    if isinstance(site, ast.FormattedValue):
+        return site.format_spec is None
+    if use.how is How.TESTED:
+        return declared != "bool"
+    return isinstance(site, ast.Call) and ext.values.path(site.func) in _CONVERTERS

@@ -1,12 +1,12 @@
 """What a valve asks of the settings form."""
 
 import ast
+from contextlib import suppress
 from typing import NamedTuple
 
-from ..analysis import literals
-from ..python.scopes import text_of
-from .base import Extension
+from .base import Extension, cached
 from .models import ModelField
+from .valves import valve_fields
 
 
 class Input(NamedTuple):
@@ -26,10 +26,22 @@ def input_of(ext: Extension, field: ModelField) -> Input | None:
     settings = _entries(ext, written) if written else {}
     if not settings:
         return None
-    kind = text_of(literals.display(ext.old_values, settings["type"])) if "type" in settings else ""
+    kind = ext.values.of(settings["type"]).text if "type" in settings else ""
     if kind is None:
         raise Unreadable
     return Input(kind, settings.get("options"))
+
+
+@cached
+def option_methods(ext: Extension) -> set[str]:
+    """The names under which the server fetches the options of a drop-down from the valves' class."""
+    found = set()
+    for _, field in valve_fields(ext):
+        with suppress(Unreadable):
+            asked = input_of(ext, field)
+            if asked and (name := ext.values.of(asked.options).text):
+                found.add(name)
+    return found
 
 
 def has_choices(ext: Extension, field: ModelField) -> bool:
@@ -47,7 +59,7 @@ def _written_input(ext: Extension, field: ModelField) -> ast.expr | None:
 
 
 def _entries(ext: Extension, node: ast.expr) -> dict[str, ast.expr]:
-    entries = literals.entries(ext.old_values, node)
+    entries = ext.containers.written_dict(node)
     if entries is None:
         raise Unreadable
     return entries

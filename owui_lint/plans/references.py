@@ -1,47 +1,120 @@
-"""Fixes that need every reference to a method."""
+"""Fixes that need every reference to a function."""
 
 import ast
-import re
+from collections import defaultdict
 
 from ..extension.base import Extension, cached
-from ..python.scopes import Function, text_of
+from ..extension.valve_inputs import option_methods
+from ..python.objects import Instance, OwnClass, OwnFunction
+from ..python.scopes import Class, Function, Scope
+from ..python.value import UNKNOWN, Constant
 from ..server import tools
 from .layout import exact_span
-from .steps import Fix, OldFix, Replace, Withheld, plan
+from .steps import Fix, Replace, Withheld, plan
+
+# Stands for every name, or for every class.
+_ANY = None
+
+_BY_NAME = ("getattr", "hasattr", "setattr", "delattr", "getattr_static")
+_ALL_MEMBERS = ("vars", "dir", "getmembers")
+_ON_ANY_OBJECT = ("methodcaller", "attrgetter")
+_RUN_TEXT = ("eval", "exec")
+
+_Lookups = dict[str | None, set[Scope | None]]
 
 
 @cached
-def _quoted_names(ext: Extension) -> set[str]:
-    """Strings that could name a method. Dict keys alone cannot."""
-    return {match[1] for match in re.finditer(r"""["'](\w+)["'](?!\s*[:\]])""", ext.source.text)}
+def _lookups(ext: Extension) -> _Lookups:
+    """By name, the classes and the module from which the file may fetch something by a string."""
+    index = ext.index
+    found: _Lookups = defaultdict(set)
+
+    def note(owners: set[Scope | None], name: ast.expr | None) -> None:
+        values = ext.values.of(name)
+        texts = [str(value.value) for value in values.each(Constant)] if values.are_all(Constant) else [_ANY]
+        for text in texts:
+            for part in text.split(".") if text else [text]:
+                found[part] |= owners
+
+    for call in index.calls(*_BY_NAME):
+        if len(call.args) > 1:
+            note(_owners(ext, call.args[0]), call.args[1])
+    for call in index.calls(*_ALL_MEMBERS):
+        note(_owners(ext, call.args[0]) if call.args else {index.scope_of(call)}, None)
+    for node in index.attributes.get("__dict__", ()):
+        # An instance's own dict holds no methods.
+        note({value.cls for value in ext.values.of(node.value).each(OwnClass)}, None)
+    for node in index.attributes.get("__getattribute__", ()):
+        note(_owners(ext, node.value), None)
+    for call in index.calls(*_ON_ANY_OBJECT):
+        note({_ANY}, call.args[0] if call.args else None)
+    for node in (*index.reads("globals"), *index.reads("locals")):
+        note({index.module if node.id == "globals" else index.scope_of(node)}, None)
+    if any(ext.names.path(node).startswith("builtins.") for name in _RUN_TEXT for node in index.reads(name)):
+        note({_ANY, index.module}, None)
+    return found
 
 
-@cached
-def _looks_up_methods(ext: Extension) -> bool:
-    calls = [call for call in ext.index.calls("getattr") if len(call.args) > 1]
-    return any(ext.is_self(call.args[0]) and text_of(call.args[1]) is None for call in calls)
+def _owners(ext: Extension, node: ast.expr) -> set[Scope | None]:
+    """The classes of the file that an expression may be, or be an object of."""
+    found: set[Scope | None] = set()
+    for value in ext.values.of(node):
+        if isinstance(value, Instance | OwnClass):
+            found.update(ext.classes.lineage(value.cls))
+    if ext.values.path(node).startswith("sys.modules"):
+        found.add(ext.index.module)
+    return found
 
 
 def all_references(ext: Extension, function: Function) -> list[ast.expr]:
-    """Every reference to a method. Withholds the fix if there may be more."""
-    name, index = function.name, ext.index
-    if name in index.names_in_dead_code:
+    """Every name and attribute that refers to a function. Withholds the fix if there may be more."""
+    name, owner = function.name, function.parent
+    if name in ext.index.names_in_dead_code:
         raise Withheld(f"code under `if __name__ == ...` refers to '{name}'")
-    uses_getattr = index.reads("getattr") or index.reads("hasattr") or index.mentions("methodcaller")
-    if _looks_up_methods(ext) or (uses_getattr and name in _quoted_names(ext)):
+    lookups = _lookups(ext)
+    searched = lookups.get(name, set()) | lookups.get(_ANY, set())
+    if owner in searched or (isinstance(owner, Class) and _ANY in searched) or name in option_methods(ext):
         raise Withheld(f"'{name}' may be looked up by a string")
-    lineage = ext.old_values.lineage(ext.cls)
-    if sum(len(cls.bindings.get(name, ())) for cls in lineage) > 1 or ext.old_values.foreign_bases(ext.cls):
-        raise Withheld(f"a base class may define or call '{name}' too")
-    for node in index.attributes.get(name, ()):
-        options = ext.old_values.options(node)
-        if options != (function,) and (function in options or (None in options and _may_be_ours(ext, node))):
+    if isinstance(owner, Class):
+        _check_class(ext, owner, name)
+    references = ext.calls.references(function)
+    for node in (*references, *_unfollowed(ext, function)):
+        values = ext.values.of(node).without_none
+        if not all(isinstance(value, OwnFunction) and value.function is function for value in values):
             raise Withheld(f"the use of '{name}' on line {node.lineno} cannot be followed")
-    return ext.old_values.references(function)
+    return [*references, *_unreached(ext, function)]
 
 
-def _may_be_ours(ext: Extension, node: ast.Attribute) -> bool:
-    return not all(isinstance(owner, ast.expr) for owner in ext.old_values.options(node.value))
+def _check_class(ext: Extension, cls: Class, name: str) -> None:
+    family = {*ext.classes.lineage(cls)}
+    family.update(base for child in ext.classes.subclasses(cls) for base in ext.classes.lineage(child))
+    is_overridden = sum(len(member.bindings.get(name, ())) for member in family) > 1
+    if is_overridden or any(map(ext.classes.foreign_bases, family)):
+        raise Withheld(f"a base class or subclass may define or call '{name}' too")
+    for member in family:
+        decorators = [getattr(node, "func", node) for node in member.node.decorator_list]
+        if member.node.keywords or any(
+            ext.names.path(node) != "dataclasses.dataclass" for node in decorators
+        ):
+            raise Withheld(f"a decorator or metaclass of {member.name} may use '{name}'")
+
+
+def _unfollowed(ext: Extension, function: Function) -> list[ast.Attribute]:
+    """The attributes of a method's name on objects that may be of its class."""
+    if not isinstance(function.parent, Class):
+        return []
+    namesakes = ext.index.attributes.get(function.name, ())
+    return [node for node in namesakes if UNKNOWN in ext.values.of(node.value)]
+
+
+def _unreached(ext: Extension, function: Function) -> list[ast.expr]:
+    """Code that cannot run has no values, yet it has to stay in step."""
+    nodes = [node for node in ext.index.mentions(function.name) if not ext.values.of(node)]
+    is_method = isinstance(function.parent, Class)
+    own: list[ast.expr] = [node for node in nodes if isinstance(node, ast.Attribute) == is_method]
+    if is_method and len(ext.index.definitions[function.name]) > 1 and own:
+        raise Withheld(f"the use of '{function.name}' on line {own[0].lineno} cannot be followed")
+    return own
 
 
 @plan
@@ -49,7 +122,7 @@ def hide_method(ext: Extension, function: Function) -> Fix:
     hidden = f"_{function.name}"
     if tools.is_offered(hidden, ext.server):
         raise Withheld("a leading _ hides nothing on this release")
-    if ext.index.mentions(hidden) or ext.has(hidden):
+    if ext.index.mentions(hidden) or ext.has(hidden) or hidden in _lookups(ext):
         raise Withheld(f"the name '{hidden}' is taken")
     references = all_references(ext, function)
     for node in references:
@@ -57,4 +130,4 @@ def hide_method(ext: Extension, function: Function) -> Fix:
     steps = [Replace(ext.source.name_span(node), hidden) for node in (function.node, *references)]
     if any(ext.source.segment(step.span) != function.name for step in steps):
         raise Withheld("the name is spelt in more than one way")
-    return OldFix(f"Rename to '{hidden}'", steps, "it takes a name away from the model")
+    return Fix.unsafe(f"Rename to '{hidden}'", steps, "it takes a name away from the model")

@@ -3,13 +3,15 @@
 import ast
 import keyword as keywords
 
-from ..extension import secrets
+from ..extension import models, secrets
 from ..extension.annotations import unresolvable
 from ..extension.base import Extension
 from ..extension.header import required_version
 from ..extension.models import ModelField
+from ..extension.valve_uses import ValveUse, models_held
 from ..extension.valves import ValveModel, built_elsewhere
-from ..python.scopes import Function, text_of, unpacks
+from ..python.objects import Instance
+from ..python.scopes import Function, Routine, text_of, unpacks
 from ..server import versions
 from .header import raise_required_version
 from .layout import after, ensure_import, exact_span, first_line
@@ -25,7 +27,7 @@ def assign_valves(ext: Extension, model: ValveModel) -> Fix:
     _check_buildable(ext, model)
     if ext.has("__slots__") or ext.has("__setattr__"):
         raise Withheld("the class decides for itself which attributes it takes")
-    if ext.old_values.instance_stores(ext.cls, "Valves"):
+    if ext.members.stores(ext.cls, "Valves"):
         raise Withheld("self.Valves is replaced, and the server would then fail to call it")
     if built := built_elsewhere(ext, model):
         raise Withheld(f"the code would go on reading the Valves that it builds on line {built[0].lineno}")
@@ -50,7 +52,7 @@ def _check_buildable(ext: Extension, model: ValveModel) -> None:
         factory = field.option("default_factory")
         if factory and not _is_plain_factory(ext, factory):
             raise Withheld(f"Valves() would run the default factory of '{field.name}'")
-    methods = ext.old_values.methods(model.cls)
+    methods = ext.classes.methods(model.cls)
     has_checks = any(not _CHECKS.isdisjoint((method.name, *method.decorator_names)) for method in methods)
     if has_checks or model.settings.may_set("validate_default"):
         raise Withheld("Valves() runs checks of its own, which may fail with no values")
@@ -59,19 +61,20 @@ def _check_buildable(ext: Extension, model: ValveModel) -> None:
 def _is_plain_factory(ext: Extension, node: ast.expr) -> bool:
     if isinstance(node, ast.Lambda):
         return not any(isinstance(part, ast.Call | ast.Name) for part in ast.walk(node.body))
-    return ext.old_values.path(node) in ("builtins.list", "builtins.dict", "builtins.set", "builtins.str")
+    return ext.values.path(node) in ("builtins.list", "builtins.dict", "builtins.set", "builtins.str")
 
 
 def _asks_for_valves(ext: Extension) -> bool:
     """Whether the code copes with having no `valves`, and so may work today."""
     for call in ext.index.calls("hasattr", "getattr"):
-        if len(call.args) > 1 and ext.is_self(call.args[0]) and text_of(call.args[1]) in ("valves", None):
-            return True
-    from ..analysis import flow
-
-    return any(
-        flow.enclosing_try(ext.index, use, "AttributeError") for use in ext.index.attributes.get("valves", ())
-    )
+        if len(call.args) < 2 or not ext.is_self(call.args[0]):
+            continue
+        if ext.values.of(call.args[1]).text not in ("valves", None):
+            continue
+        if call.args[2:] and ext.values.of(call.args[2]).kind is dict:
+            raise Withheld("the code takes self.valves for a dict")
+        return True
+    return any(ext.guards.expects(use, "AttributeError") for use in ext.index.attributes.get("valves", ()))
 
 
 def _first_in(ext: Extension, init: Function) -> Step:
@@ -143,31 +146,76 @@ def _masking(ext: Extension, field: ModelField) -> list[Step]:
             return []
         return [AddKeyword(ext.source.span(field.call), *PASSWORD)]
     value = field.node.value
-    # Further down in the class, the name would stand for the `Field` and no longer for the text.
-    if not value or field.name in field.owner.reads or not _is_text(ext, value):
+    if not value or not _is_text(ext, value) or not _is_only_a_default(ext, field):
+        return []
+    if ext.names.star_imports - {"typing"} and "Field" not in ext.index.module.bindings:
         return []
     return [WrapInField(ext.source.span(value), *PASSWORD), *ensure_import(ext, "pydantic.Field", field.node)]
 
 
 def _is_text(ext: Extension, node: ast.expr) -> bool:
-    return text_of(node) is not None or ext.old_values.path(node).startswith(("os.getenv", "os.environ"))
+    return ext.values.of(node).without_none.kind is str
+
+
+def _is_only_a_default(ext: Extension, field: ModelField) -> bool:
+    """Any other reader of the name would get the `Field`, and no longer the text."""
+    is_read_in_class = any(name in field.owner.reads for name in (field.name, "locals", "vars"))
+    # Pydantic takes the name off a model, but a plain base class keeps it.
+    return not is_read_in_class and models.is_model(ext, field.owner)
 
 
 @plan
-def use_attribute(ext: Extension, access: ast.AST, model: ValveModel) -> Fix:
-    if isinstance(access, ast.Subscript):
-        key, owner = text_of(access.slice), access.value
-    elif (
-        isinstance(access, ast.Call) and isinstance(access.func, ast.Attribute) and access.func.attr == "get"
-    ):
-        key, owner = text_of(access.args[0]) if access.args else None, access.func.value
-    else:
-        raise Withheld("it needs dict(...) or model_dump()")
-    if not key or key not in model.names or keywords.iskeyword(key):
+def use_attribute(ext: Extension, access: ast.AST, found: ValveUse) -> Fix:
+    key = _key(ext, access)
+    if not key or keywords.iskeyword(key) or not all(key in model.names for model in found.models):
         raise Withheld("the key is not the name of a declared valve")
+    assert isinstance(access, ast.expr)
     if access.lineno != access.end_lineno and "#" in ext.source.segment(access):
         raise Withheld("a comment stands inside the expression")
-    # `__user__.get("valves", {})` can also be the fallback, where the default must still apply.
-    is_sure = isinstance(access, ast.Subscript) or isinstance(owner, ast.Attribute | ast.Subscript)
-    span = exact_span(ext, access)
-    return Fix.proven(f"Read '.{key}'", [ToAttribute(span, key) if is_sure else ToGetattr(span)], because="x")
+    if any(_tests_membership(ext, guard.test) for guard in ext.guards.at(access)):
+        raise Withheld("the `in` test before it would still never be true")
+    title, span = f"Read '.{key}'", exact_span(ext, access)
+    steps: list[Step] = [ToAttribute(span, key)]
+    # After `__user__.get("valves", {})`, the default must still apply to the empty dict.
+    if isinstance(access, ast.Call) and not _is_always_object(ext, found):
+        steps = [ToGetattr(span)]
+    if not isinstance(getattr(access, "ctx", ast.Load()), ast.Load):
+        return Fix.unsafe(title, steps, "it changes the settings object, which other calls may share")
+    if _is_caught(ext, access):
+        return Fix.unsafe(title, steps, "the handler that has been catching its error no longer runs")
+    return Fix.proven(title, steps, because="the key is a declared field, and every such lookup raised")
+
+
+def _key(ext: Extension, access: ast.AST) -> str | None:
+    match access:
+        case ast.Subscript(ctx=ast.Load() | ast.Store()):
+            return text_of(access.slice)
+        case ast.Call(func=ast.Attribute(attr="get"), args=[key, *default], keywords=[]):
+            if any(isinstance(part, ast.Call | ast.Await) for node in default for part in ast.walk(node)):
+                raise Withheld("its default runs code, which would be dropped")
+            return text_of(key)
+    raise Withheld("it needs dict(...) or model_dump()")
+
+
+def _tests_membership(ext: Extension, test: ast.expr) -> bool:
+    is_in = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In | ast.NotIn)
+    return is_in and isinstance(test, ast.Compare) and bool(models_held(ext, test.comparators[0]))
+
+
+def _is_always_object(ext: Extension, found: ValveUse) -> bool:
+    node = found.use.node
+    return isinstance(node, ast.Attribute | ast.Subscript) and ext.values.of(node).are_all(Instance)
+
+
+def _is_caught(ext: Extension, access: ast.expr) -> bool:
+    """Whether a call may have gone on to a result of its own after the error, here or in a caller."""
+    pending: list[ast.AST] = [access]
+    seen = set()
+    for node in pending:
+        if ext.guards.catcher(node, "Exception"):
+            return True
+        scope = ext.index.scope_of(node)
+        if isinstance(scope, Routine) and scope not in seen:
+            seen.add(scope)
+            pending += [site.call for site in ext.reach.sites_of(scope)]
+    return False

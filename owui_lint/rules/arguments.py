@@ -1,26 +1,13 @@
 """OWU306 and OWU312: arguments that are not what the code takes them for."""
 
-import ast
-
-from ..analysis import flow
-from ..extension import models
-from ..extension.annotations import Type, is_dataclass, is_enum
+from ..extension.annotations import Type
+from ..extension.argument_uses import object_uses, wants_more_than_text
 from ..extension.base import Extension
 from ..extension.tools import Tool, inspected_tools
-from ..findings import Hit, OldHit
-from ..python.scopes import Class, last_name, text_of
-from ..python.source import start_of
-from ..server import versions
+from ..findings import Hit, Outcome
+from ..python.scopes import Parameter
+from ..server import schemas, versions
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
-
-_SENT_AS_TEXT = (
-    "datetime.date",
-    "datetime.datetime",
-    "datetime.time",
-    "datetime.timedelta",
-    "uuid.UUID",
-    "pathlib.Path",
-)
 
 
 @rule("OWU306", WARNING, "Tools")
@@ -28,7 +15,8 @@ def vague_type(ext: Extension) -> Hits:
     '''A parameter has no usable type, so the model is told that it is text.
 
     No annotation, `Any` and `object` are sent as `string`, and a bare `list` as an array of strings. A
-    number then arrives as `"3"`. A parameter whose default is text is not reported.
+    number then arrives as `"3"`. A parameter is not reported if text is what the code wants: its default
+    is text, or the code only shows it, converts it, or uses it as a string.
 
     Example:
         class Tools:
@@ -41,32 +29,56 @@ def vague_type(ext: Extension) -> Hits:
                 return f"{12 + hours}:00"
     '''
     for tool in inspected_tools(ext):
-        vague = [p for p in tool.parameters if _is_vague(tool.types[p.name]) and text_of(p.default) is None]
-        if vague:
-            is_list = tool.types[vague[0].name].choices[0].head == "list"
-            sent = "an array of strings" if is_list else "a string"
-            sent = sent if ext.server >= versions.SCHEMAS_CLEANED else "having no type"
-            remedy = "name the type of the items" if is_list else "annotate a concrete type"
-            message = (
-                f"{quoted(tool.name)} has no precise type for {listed(p.name for p in vague)}, "
-                f"so {quoted(vague[0].name)} is sent as {sent}"
-            )
-            yield OldHit(vague[0].node, f"{message}; {remedy}")
+        vague = [parameter for parameter in tool.parameters if _is_vague(ext, tool, parameter)]
+        problem = (
+            f"{quoted(tool.name)} has no precise type for {listed(parameter.name for parameter in vague)}"
+        )
+        for parameter in vague:
+            name = parameter.name
+            if _is_bare_list(tool.types[name]):
+                sent, remedy = (
+                    "an array of strings",
+                    f"name the type of the items, as in '{name}: list[dict]'",
+                )
+            else:
+                sent, remedy = (
+                    "a string",
+                    f"annotate its type, as in '{name}: {_likely_type(ext, parameter)}'",
+                )
+            if ext.server < versions.SCHEMAS_CLEANED:
+                sent = "an array of anything" if _is_bare_list(tool.types[name]) else "having no type"
+            effect = f"{quoted(name)} is sent as {sent}"
+            yield Hit(parameter.node, problem, Outcome.MODEL_MISLED, remedy, effect=effect, once_for=tool)
 
 
-def _is_vague(kind: Type) -> bool:
+def _is_vague(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
+    kind = tool.types[parameter.name]
+    if _is_bare_list(kind):
+        return wants_more_than_text(ext, parameter, is_list=True)
+    # On the releases where a missing type fails the chat, OWU308 says so.
+    if [choice.head for choice in kind.choices] != ["any"] or schemas.demands_type(ext.server):
+        return False
+    return wants_more_than_text(ext, parameter, is_list=False)
+
+
+def _is_bare_list(kind: Type) -> bool:
     if len(kind.choices) != 1:
         return False
     only = kind.choices[0]
-    return only.head == "any" or (only.head == "list" and all(arg.head == "any" for arg in only.args))
+    return only.head == "list" and all(item.head == "any" for item in only.args)
+
+
+def _likely_type(ext: Extension, parameter: Parameter) -> str:
+    kind = ext.values.of(parameter.default).without_none.kind
+    return kind.__name__ if kind else "int"
 
 
 @rule("OWU312", ERROR, "Tools")
 def json_used_as_object(ext: Extension) -> Hits:
     '''An argument is used as the annotated class, but arrives as plain JSON.
 
-    The server does not validate or convert arguments. A model or dataclass arrives as a dict; an enum, date
-    or path as a string.
+    The server converts only text to `int` and a number to `str`, and that only from 0.10.0. It builds no
+    objects: a model or dataclass arrives as a dict, an enum, date or path as a string, and a set as a list.
 
     Example:
         from datetime import date
@@ -82,41 +94,14 @@ def json_used_as_object(ext: Extension) -> Hits:
     '''
     for tool in inspected_tools(ext):
         for parameter in tool.parameters:
-            choices = tool.types[parameter.name].choices
-            if len(choices) == 1 and (hit := _first_object_use(ext, tool, parameter.name, choices[0])):
-                yield hit
-
-
-def _arrives_as(ext: Extension, kind: Type) -> type | None:
-    if isinstance(kind.head, Class):
-        if is_enum(ext, kind.head):
-            return str
-        return dict if models.is_model(ext, kind.head) or is_dataclass(kind.head) else None
-    return str if kind.head in _SENT_AS_TEXT else list if kind.head == "set" else None
-
-
-def _first_object_use(ext: Extension, tool: Tool, name: str, kind: Type) -> Hit | None:
-    index, function = ext.index, tool.function
-    names = {name: kind}
-    if kind.head == "list" and len(kind.args) == 1:
-        loops: list[ast.For | ast.comprehension] = [*function.all(ast.For), *function.all(ast.comprehension)]
-        names = {
-            last_name(loop.target): kind.args[0] for loop in loops if getattr(loop.iter, "id", None) == name
-        }
-    for variable, held in names.items():
-        actual = _arrives_as(ext, held)
-        if not actual or len(function.bindings[name]) > 1 or len(function.bindings.get(variable, ())) != 1:
-            continue
-        for use in sorted(function.reads.get(variable, ()), key=start_of):
-            access = index.parents[use]
-            if isinstance(access, ast.Attribute) and not hasattr(actual, access.attr):
-                if flow.is_type_checked(ext.old_values, use) or flow.enclosing_try(
-                    index, use, "AttributeError"
-                ):
-                    break
-                message = (
-                    f"{quoted(variable)} arrives as a plain {actual.__name__} whatever the annotation, "
-                    f"so '.{access.attr}' raises"
+            for access, arrival in object_uses(ext, tool, parameter):
+                is_item = tool.types[parameter.name].choices[0].head == "list"
+                subject = f"each item of {quoted(parameter.name)}" if is_item else quoted(parameter.name)
+                yield Hit(
+                    access,
+                    f"{subject} arrives as a plain {arrival.kind.__name__}, not as the annotated class",
+                    Outcome.RAISES,
+                    f"convert it first, with {arrival.conversion.format('item' if is_item else parameter.name)}",
+                    effect=f"'.{access.attr}' raises",
+                    once_for=parameter.node,
                 )
-                return OldHit(access, f"{message}; convert it first")
-    return None

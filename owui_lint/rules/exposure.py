@@ -4,10 +4,11 @@ from ..extension import attributes
 from ..extension.attributes import Nature
 from ..extension.base import Extension
 from ..extension.decorators import decoration
+from ..extension.helper_signs import FOREIGN_HOOK
 from ..extension.members import offered_methods
 from ..extension.methods import stray_methods
 from ..extension.tools import Tool, helpers, intended
-from ..findings import Hit, OldHit, Outcome
+from ..findings import Hit, Outcome
 from ..plans import references
 from ..python.scopes import Function
 from ..server import hooks, tools, versions
@@ -20,12 +21,13 @@ def public_helper(ext: Extension) -> Hits:
 
     Every method without a leading `_` is a tool, inherited, static and class methods included. A method
     counts as a helper if only code could pass one of its parameters; if it has no docstring, and is called
-    in the file or stands beside documented tools; or if it is called in the file and returns nothing, or
-    is written unlike the tools. A real tool that another tool reuses is fine. Before 0.8.10, `_` hides
-    nothing, and a helper has to live outside the class.
+    in the class or stands beside documented tools; or if it is called in the class and returns nothing, or
+    is written unlike the tools. So does a filter's `inlet` or `outlet`, which `Tools` cannot have. A real
+    tool that another tool reuses, or that a demo calls, is fine. Before 0.8.10, `_` hides nothing, and a
+    helper has to live outside the class.
 
-    Fix: renames it and every reference. Unsafe, as a prompt may name it. No fix if the name is taken or a
-    reference cannot be followed.
+    Fix: renames it and every reference. Unsafe, as a prompt may name it. No fix if the name is taken, if a
+    reference cannot be followed, or if the file can reach members of the class by a computed name.
 
     Example:
         class Tools:
@@ -39,15 +41,21 @@ def public_helper(ext: Extension) -> Hits:
                 return f"{hour:02}:00"
     '''
     for tool, evidence in helpers(ext).items():
-        if ext.server >= versions.UNDERSCORE_HIDES:
-            remedy = f"rename it to {quoted('_' + tool.name)}"
+        name, fix = quoted(tool.name), None
+        problem = f"{name} looks like a helper ({evidence}), yet the model is offered it as a tool"
+        if evidence == FOREIGN_HOOK:
+            problem = f"the server never calls {name} on Tools, and offers it to the model as a tool"
+            remedy = "move it into a function of its own, or remove it"
+        elif tool.name == "init" and not ext.has("__init__") and not ext.index.mentions("init"):
+            problem = f"{name} never runs at the start, and the model is offered it as a tool"
+            remedy = "rename it to '__init__'"
+        elif ext.server < versions.UNDERSCORE_HIDES:
+            first = versions.show(versions.UNDERSCORE_HIDES)
+            remedy = f"move it out of the class, as _ hides a method only from {first}"
+            fix = references.hide_method(ext, tool.function)
         else:
-            remedy = "move it out of the class, as _ hides a method only from 0.8.10"
-        message = (
-            f"{quoted(tool.name)} looks like a helper ({evidence}), "
-            f"yet the model is offered it as a tool; {remedy}"
-        )
-        yield OldHit(tool.node, message, references.hide_method(ext, tool.function))
+            remedy, fix = _hide(tool.name), references.hide_method(ext, tool.function)
+        yield Hit(tool.node, problem, Outcome.MODEL_MISLED, remedy, fix, effect="")
 
 
 def _is_found_again(ext: Extension, attribute: attributes.Attribute) -> bool:

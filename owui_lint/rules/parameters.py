@@ -1,7 +1,7 @@
 """OWU309, OWU311 and OWU313 to OWU317: the names, kinds and defaults of a tool's parameters."""
 
-from ..analysis import flow
 from ..extension import models
+from ..extension.argument_uses import trusts_default
 from ..extension.base import Extension
 from ..extension.methods import lacks_self
 from ..extension.tools import Tool, inspected, inspected_tools
@@ -55,9 +55,7 @@ def _gets_field_info(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
     call = tool.fields.get(parameter.name)
     if not call or models.is_required(call) or parameter.name in tool.described:
         return False
-    uses = ext.index.uses(parameter.name, tool.function)
-    is_unwrapped = any(getattr(ext.index.parents[use], "attr", "") == "default" for use in uses)
-    return bool(uses) and not is_unwrapped and not flow.is_type_checked(ext.old_values, uses[0])
+    return trusts_default(ext, parameter)
 
 
 @rule("OWU311", WARNING, "Tools")

@@ -3,25 +3,29 @@
 import ast
 from collections.abc import Iterator
 
-from ..analysis import flow
 from ..extension import models
 from ..extension.base import Extension
-from ..findings import Hit, Outcome
+from ..extension.reach import in_use, may_run
+from ..findings import Hit
 from ..plans import models as plans
 from ..python.scopes import Class, Function, is_none, keyword, text_of, unpacks
 from ..python.source import Span
 from ..server import pydantic_limits as limits
-from .base import ERROR, Hits, quoted, rule
-from .outcomes import failure
+from .base import ERROR, Hits, outcome_of_error, quoted, rule
 
 
 def _refusal(ext: Extension, node: ast.AST, problem: str, remedy: str) -> Hit:
-    return Hit(node, problem, Outcome(failure(ext, node)), remedy)
+    return Hit(node, problem, outcome_of_error(ext, node), remedy)
 
 
 def _is_expected(ext: Extension, node: ast.AST | Span) -> bool:
     """Code that serves both pydantics tries one way, or asks first."""
-    return isinstance(node, Span) or not flow.is_unconditional(ext.index, node)
+    if isinstance(node, Span) or not may_run(ext, node):
+        return True
+    scope = ext.index.scope_of(node)
+    if scope not in in_use(ext):
+        return not (ext.guards.is_unconditional(node) and ext.guards.is_unconditional(scope.node))
+    return ext.guards.expects(node, "TypeError", "ImportError")
 
 
 @rule("OWU618", ERROR)
@@ -99,7 +103,7 @@ def _old_validators(ext: Extension) -> Hits:
             for parameter in method.call_parameters[1:]:
                 if parameter.name in limits.REMOVED_VALIDATOR_PARAMETERS:
                     problem = f"pydantic 2 passes no {quoted(parameter.name)} to a validator"
-                    yield _refusal(ext, parameter.node, problem, "use @field_validator, which passes info")
+                    yield _refusal(ext, decorator, problem, "use @field_validator, which passes info")
 
 
 def _has_root_mode(decorator: ast.expr) -> bool:
@@ -181,7 +185,7 @@ def _refused_validators(ext: Extension) -> Hits:
             yield _refusal(ext, decorator, f"@{name} names no field", f'write @{name}("name")')
         elif _takes_self(method):
             problem = f"pydantic refuses @{name} on a method that takes self"
-            yield _refusal(ext, method.parameters[0].node, problem, "rename self to cls")
+            yield _refusal(ext, decorator, problem, "rename self to cls")
         elif unknown := _unknown_field(ext, method, call):
             problem = f"@{name} names {quoted(unknown)}, which is not a field of its model"
             yield _refusal(ext, decorator, problem, "name a field that exists, or remove the validator")

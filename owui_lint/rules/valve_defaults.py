@@ -102,7 +102,7 @@ def bool_of_environment_text(ext: Extension) -> Hits:
     for call in ext.index.calls("bool"):
         variable = variable_read(ext, call.args[0]) if len(call.args) == 1 else None
         word = variable and _switch_position(ext, call, variable)
-        if variable and word and ext.old_values.path(call.func) == "builtins.bool":
+        if variable and word and ext.values.path(call.func) == "builtins.bool":
             yield Hit(
                 call.func,
                 "bool() is true for any text that is not empty",

@@ -6,11 +6,11 @@ from ..extension import models
 from ..extension.annotations import BUILTIN_FUNCTIONS, is_postponed, unresolvable
 from ..extension.base import Extension
 from ..extension.models import ModelField
+from ..extension.reach import stops_the_save
 from ..extension.valves import ValveModel, constructions, field_type, valve_fields, valve_models
 from ..findings import Hit, Outcome
 from ..python.scopes import last_name, text_of
 from .base import ERROR, Hits, listed, quoted, rule
-from .outcomes import failure
 
 _SECRET_TYPES = ("pydantic.SecretStr", "pydantic.types.SecretStr")
 _SCALARS = ("str", "int", "float", "bool")
@@ -57,7 +57,7 @@ def required_valve(ext: Extension) -> Hits:
 
 
 def _fills_itself(ext: Extension, model: ValveModel) -> bool:
-    for method in ext.old_values.methods(model.cls):
+    for method in ext.classes.methods(model.cls):
         if method.name == "__init__" or {"model_validator", "root_validator"} & {*method.decorator_names}:
             return True
     return False
@@ -65,7 +65,7 @@ def _fills_itself(ext: Extension, model: ValveModel) -> bool:
 
 def _without_values(ext: Extension, model: ValveModel) -> tuple[Outcome, str]:
     for call in constructions(ext, model):
-        if not call.args and not call.keywords and "save" in failure(ext, call):
+        if not call.args and not call.keywords and stops_the_save(ext, call):
             return Outcome.SAVE_FAILS, f"{model.role}() raises in __init__ and the save fails"
     if model.role == "Valves":
         return Outcome.CALL_FAILS, "every chat fails until it is set"
@@ -177,17 +177,15 @@ def _unannotated(ext: Extension, model: ValveModel) -> Hits:
 
 
 def _is_data(ext: Extension, node: ast.expr) -> bool:
-    if isinstance(ext.old_values.of(node), ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.JoinedStr):
-        return True
-    return ext.old_values.path(node).startswith(("pydantic.Field()", "os."))
+    values = ext.values.of(node)
+    return bool(models.field_call(ext, node)) or (bool(values) and all(value.kind for value in values))
 
 
 def _type_of_default(ext: Extension, node: ast.expr) -> str:
     call = models.field_call(ext, node)
     default = models.field_default(call) if call else node
-    if isinstance(default, ast.Constant) and default.value is not None:
-        return type(default.value).__name__
-    return "list" if isinstance(default, ast.List) else "str"
+    kind = ext.values.of(default).without_none.kind
+    return kind.__name__ if kind else "str"
 
 
 def _unusable_annotation(ext: Extension, model: ValveModel, field: ModelField) -> Hits:
@@ -246,8 +244,8 @@ def valves_not_a_model(ext: Extension) -> Hits:
 
 
 def _is_plain_class(ext: Extension, model: ValveModel) -> bool:
-    values, cls = ext.old_values, model.cls
-    if values.foreign_bases(cls) or values.class_member(cls, "schema"):
+    classes, cls = ext.classes, model.cls
+    if classes.foreign_bases(cls) or classes.member(cls, "schema"):
         return False
-    has_members = any(owner.bindings for owner in values.lineage(cls))
+    has_members = any(owner.bindings for owner in classes.lineage(cls))
     return has_members and all(last_name(decorator) == "dataclass" for decorator in cls.node.decorator_list)

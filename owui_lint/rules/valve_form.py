@@ -10,7 +10,7 @@ from ..extension.valve_inputs import Input, Unreadable, has_choices, input_of
 from ..extension.valves import ValveModel, field_type, valve_fields
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
-from ..python.scopes import Function, text_of
+from ..python.scopes import Function
 from ..server import valve_form, versions
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
@@ -75,7 +75,7 @@ def _no_control(ext: Extension, field: ModelField, asked: Input) -> Hit | None:
 
 
 def _letters_as_options(ext: Extension, model: ValveModel, field: ModelField, options: ast.expr) -> Hits:
-    name = text_of(options)
+    name = ext.values.of(options).text
     if name and (fault := _options_fault(ext, model, name)):
         yield Hit(
             options,
@@ -87,9 +87,9 @@ def _letters_as_options(ext: Extension, model: ValveModel, field: ModelField, op
 
 
 def _options_fault(ext: Extension, model: ValveModel, name: str) -> str | None:
-    if not ext.old_values.class_member(model.cls, name):
+    if not ext.classes.member(model.cls, name):
         return "does not exist"
-    method = ext.old_values.member(model.cls, name)
+    method = ext.classes.defined(model.cls, name)
     if not isinstance(method, Function) or method.is_wrapped:
         return None
     if method.is_async:

@@ -1,67 +1,15 @@
-"""OWU601 to OWU609: how the code gets at its valves."""
+"""OWU602 and OWU604 to OWU606: how the code gets at its valves."""
 
 import ast
-from collections.abc import Iterator
 
-from ..analysis import flow
-from ..analysis.calls import at_load, called_from, calls_to, in_use
-from ..analysis.values import Instance
-from ..extension.base import Extension, cached
-from ..extension.valves import ValveModel, user_valve_lookups, valve_models, valve_objects
-from ..findings import OldHit
+from ..extension import stale_valves
+from ..extension.base import Extension
+from ..extension.valve_uses import DICT_METHODS, ValveUse, has_member, is_unexpected, unusual_uses
+from ..extension.valves import valve_models
+from ..findings import Hit, Outcome
 from ..plans import valves as plans
-from ..python.scopes import Function, Scope, last_name
-from ..python.source import start_of
-from .base import ERROR, Hits, listed, nearest, quoted, rule
-
-_DICT_METHODS = ("get", "items", "keys", "values")
-_MODEL_MEMBERS = ("dict", "json", "copy", "schema", "schema_json", "construct", "validate", "parse_obj")
-
-
-@cached
-def _in_init(ext: Extension) -> list[Function]:
-    """`__init__` and the methods that only it calls."""
-    reached = called_from(ext, filter(None, [ext.method("__init__")]))
-    return [s for s in reached if isinstance(s, Function) and s in at_load(ext) and s not in in_use(ext)]
-
-
-def _kept_at_load(ext: Extension) -> Iterator[tuple[ast.Attribute, ast.expr]]:
-    """Each `self.name = value` at load that requests read and never assign again."""
-    index, scopes = ext.index, {*_in_init(ext)}
-    for name in index.stored_attributes if scopes else ():
-        stores = ext.old_values.instance_stores(ext.cls, name)
-        if name != "valves" and stores and all(index.scope_of(store) in scopes for store in stores):
-            reads = [
-                node
-                for node in index.attributes[name]
-                if isinstance(node.ctx, ast.Load) and ext.is_self(node.value)
-            ]
-            if any(index.scope_of(node) in in_use(ext) for node in reads):
-                yield from ((store, value) for store in stores if (value := index.assigned(store)))
-
-
-@cached
-def _valve_holders(ext: Extension) -> set[ast.AST]:
-    """The expressions at load whose value depends on the admin's valves."""
-    index, scopes = ext.index, {*_in_init(ext)}
-    pending: list[ast.AST] = [
-        n for n, m in valve_objects(ext) if m.role == "Valves" and index.scope_of(n) in scopes
-    ]
-    found = set(pending)
-    for node in pending:
-        parent = index.parents[node]
-        onward: list[ast.AST] = (
-            [parent] if isinstance(parent, ast.expr | ast.keyword | ast.comprehension) else []
-        )
-        scope = index.scope_of(node)
-        if isinstance(parent, ast.Return):
-            onward += [edge.call for edge in calls_to(ext)[scope]]
-        for target in getattr(parent, "targets", ()):
-            onward += scope.reads.get(target.id, ()) if isinstance(target, ast.Name) else ()
-        onward = [node for node in onward if node not in found and not isinstance(node, ast.Lambda)]
-        found.update(onward)
-        pending += onward
-    return found
+from ..python.uses import How
+from .base import ERROR, Hits, listed, nearest, outcome_of_error, quoted, rule
 
 
 @rule("OWU602", ERROR)
@@ -69,7 +17,8 @@ def valves_read_too_early(ext: Extension) -> Hits:
     '''A value is taken from the valves once, before the admin's settings arrive.
 
     `__init__` sees only the defaults. The server replaces `self.valves` later, before each chat. A value
-    copied there, a helper that was given the object, and a `cached_property` all keep what they had.
+    copied there, a helper that was given the object, and a `cached_property` all keep what they had. A
+    copy that is only a fallback, or that each request brings up to date, is fine.
 
     Example:
         from pydantic import BaseModel
@@ -87,82 +36,25 @@ def valves_read_too_early(ext: Extension) -> Hits:
     -           return f"noon in {self._zone}"
     +           return f"noon in {self.valves.zone}"
     '''
-    if "Valves" not in valve_models(ext) or not ext.has("valves"):
+    model = valve_models(ext).get("Valves")
+    if not model or not ext.has("valves"):
         return
-    holders = _valve_holders(ext)
-    stale = [
-        store for store, value in _kept_at_load(ext) if value in holders and not _is_refreshed(ext, store)
-    ]
-    if stale:
-        stale.sort(key=start_of)
-        message = (
-            f"__init__ builds {listed(map(ext.source.segment, stale))} from "
-            "the valves before saved settings are applied"
+    stores = stale_valves.stale_copies(ext, model)
+    names = listed(map(ext.source.segment, stores))
+    for store in stores:
+        yield Hit(
+            store,
+            f"__init__ builds {names} from the valves before saved settings are applied",
+            Outcome.SETTING_LOST,
+            "build it from self.valves in each call instead",
+            effect="the defaults stay",
+            once_for=ext.cls,
         )
-        yield OldHit(stale[0], f"{message}, so the defaults stay; read self.valves in each call")
-    for scope in dict.fromkeys(
-        ext.index.scope_of(node) for node, model in valve_objects(ext) if model.role == "Valves"
-    ):
-        if (
-            isinstance(scope, Function)
-            and "cached_property" in scope.decorator_names
-            and scope.parent is ext.cls
-        ):
-            if len(ext.index.attributes.get(scope.name, ())) and not _is_reset(ext, scope.name):
-                message = (
-                    f"the cached property {quoted(scope.name)} reads the valves once, "
-                    "so it misses saved settings"
-                )
-                yield OldHit(scope.node, f"{message}; use a plain property")
-
-
-def _is_reset(ext: Extension, name: str) -> bool:
-    is_replaced = any(not isinstance(node.ctx, ast.Load) for node in ext.index.attributes[name])
-    return is_replaced or ext.mentions_text(name)
-
-
-def _is_refreshed(ext: Extension, store: ast.Attribute) -> bool:
-    """Whether requests hand the current valves to the kept object, or compare it with them."""
-    index = ext.index
-    current = _statements_with_valves(ext)
-    for use in index.attributes[store.attr]:
-        if index.scope_of(use) in in_use(ext):
-            for _, parent in index.ancestors(use):
-                is_updated = isinstance(parent, ast.Attribute | ast.Subscript) and isinstance(
-                    parent.ctx, ast.Store
-                )
-                is_setter = isinstance(parent, ast.Call) and last_name(parent).startswith(
-                    ("set", "update", "config", "sync")
-                )
-                if is_updated or (
-                    (is_setter or isinstance(parent, ast.Compare)) and index.statement(use) in current
-                ):
-                    return True
-    return False
-
-
-@cached
-def _statements_with_valves(ext: Extension) -> set[ast.stmt]:
-    return {ext.index.statement(node) for node, _ in valve_objects(ext)}
-
-
-def _accesses(ext: Extension) -> Iterator[tuple[ast.expr, ast.AST, ValveModel]]:
-    """Each valves object that running code uses, with the node that uses it."""
-    for node, model in valve_objects(ext):
-        if model.is_model and (
-            ext.index.scope_of(node) in in_use(ext) or ext.index.scope_of(node) in at_load(ext)
-        ):
-            yield node, ext.index.parents[node], model
-
-
-def _declares(ext: Extension, model: ValveModel, name: str) -> bool:
-    return any(
-        name in cls.bindings or "__getattr__" in cls.bindings for cls in ext.old_values.lineage(model.cls)
-    )
-
-
-def _is_guarded(ext: Extension, node: ast.expr, *errors: str) -> bool:
-    return flow.is_type_checked(ext.old_values, node) or bool(flow.enclosing_try(ext.index, node, *errors))
+    for method in stale_valves.cached_readers(ext, model):
+        problem = f"the cached property {quoted(method.name)} reads the valves once"
+        yield Hit(
+            method.node, problem, Outcome.SETTING_LOST, "use @property", effect="it misses saved settings"
+        )
 
 
 @rule("OWU604", ERROR)
@@ -186,34 +78,58 @@ def undeclared_valve(ext: Extension) -> Hits:
     -           return f"noon in {self.valves.zones}"
     +           return f"noon in {self.valves.zone}"
     '''
-    reported = set()
-    for node, access, model in _accesses(ext):
-        if not isinstance(access, ast.Attribute) or _declares(ext, model, access.attr):
+    for found in unusual_uses(ext):
+        name = _name_asked_for(ext, found)
+        if not name or name.startswith("_") or name in DICT_METHODS or not _all_lack(ext, found, name):
             continue
-        name = access.attr
-        if (
-            name.startswith(("_", "model_"))
-            or name in (*_DICT_METHODS, *_MODEL_MEMBERS)
-            or model.settings.may_set("extra")
-        ):
+        if any(model.settings.may_set("extra") for model in found.models):
             continue
-        if (model.role, name) not in reported and not _is_guarded(ext, node, "AttributeError"):
-            reported.add((model.role, name))
-            meant = nearest(name, model.names, 0.85)
-            remedy = f"did you mean {quoted(meant)}?" if meant else "declare it"
-            yield OldHit(
-                ext.source.name_span(access),
-                f"{model.role} has no field {quoted(name)}, so this line raises; {remedy}",
-            )
+        if not is_unexpected(ext, found, "AttributeError"):
+            continue
+        site = found.use.site
+        yield Hit(
+            ext.source.name_span(site),
+            f"{found.role} has no field {quoted(name)}",
+            outcome_of_error(ext, site),
+            _declare(ext, found, name),
+            once_for=(found.role, name),
+        )
+
+
+def _name_asked_for(ext: Extension, found: ValveUse) -> str | None:
+    site = found.use.site
+    if isinstance(site, ast.Attribute):
+        return site.attr
+    has_no_default = isinstance(site, ast.Call) and len(site.args) == 2 and site.args[0] is found.use.node
+    if isinstance(site, ast.Call) and has_no_default and ext.values.path(site.func) == "builtins.getattr":
+        return ext.values.of(site.args[1]).text
+    return None
+
+
+def _all_lack(ext: Extension, found: ValveUse, name: str) -> bool:
+    return not any(has_member(ext, model, name) for model in found.models)
+
+
+def _declare(ext: Extension, found: ValveUse, name: str) -> str:
+    for other in valve_models(ext).values():
+        if name in other.names:
+            source = "self.valves" if other.role == "Valves" else '__user__["valves"]'
+            return f"it is a field of {other.role}, so read it from {source}"
+    if meant := nearest(name, found.models[0].names, 0.85):
+        return f"did you mean {quoted(meant)}?"
+    return f"declare it in {found.role}, with a type and a default"
 
 
 @rule("OWU605", ERROR)
 def valves_used_as_dict(ext: Extension) -> Hits:
     '''Valves are used like a dict, but they are an object.
 
-    `[...]`, `.get()` and `**` raise, for `self.valves` and `__user__["valves"]` alike. `dict(...)` converts.
+    `[...]`, `.get()` and `**` raise, for `self.valves` and `__user__["valves"]` alike. `"name" in valves`
+    is always false. `dict(...)` converts.
 
-    Fix: reads the attribute. Safe. No fix unless the key is a declared field.
+    Fix: reads the attribute. Safe if the key is a declared field, the object is never a filled dict, and
+    nothing catches the error, so that every such call failed. Unsafe where a handler has been hiding the
+    error, and for an assignment. No fix for any other key, or where a default is computed.
 
     Example:
         from pydantic import BaseModel
@@ -227,24 +143,43 @@ def valves_used_as_dict(ext: Extension) -> Hits:
     -           return "noon in " + __user__["valves"]["zone"]
     +           return "noon in " + __user__["valves"].zone
     '''
-    for node, access, model in _accesses(ext):
-        match access:
-            case ast.Subscript(value=owner) if owner is node:
-                method, how = "__getitem__", "[...]"
-            case ast.Attribute(attr=method) if method in _DICT_METHODS:
-                how, access = f".{method}()", ext.index.call_of(access) or access
-            case ast.keyword(arg=None):
-                method, how = "keys", "**"
-            case ast.Dict(keys=keys, values=items) if node in items and keys[items.index(node)] is None:
-                method, how = "keys", "**"
-            case _:
-                continue
-        if not _declares(ext, model, method) and not _is_guarded(ext, node, "AttributeError", "TypeError"):
-            message = (
-                f"{model.role} is an object, not a dict, so {how} raises; use attributes, "
-                "or convert it with dict(...)"
-            )
-            yield OldHit(node if how == "**" else access, message, plans.use_attribute(ext, access, model))
+    for found in unusual_uses(ext):
+        operation = _dict_operation(found)
+        if not operation:
+            continue
+        method, shown = operation
+        if not _all_lack(ext, found, method) or not is_unexpected(ext, found, "AttributeError", "TypeError"):
+            continue
+        use = found.use
+        problem = f"{found.role} is an object, not a dict"
+        if method == "__contains__":
+            remedy = "test the attribute itself, or convert the object with dict(...)"
+            yield Hit(use.site, problem, Outcome.SETTING_LOST, remedy, effect="'in' is never true")
+            continue
+        access = use.node if use.how is How.SPREAD else ext.index.call_of(use.site) or use.site
+        yield Hit(
+            access,
+            problem,
+            outcome_of_error(ext, access),
+            "read its attributes, as in valves.name, or convert it with dict(...)",
+            plans.use_attribute(ext, access, found),
+            effect=f"{shown} raises",
+        )
+
+
+def _dict_operation(found: ValveUse) -> tuple[str, str] | None:
+    """The method that a use needs, and how the use is written."""
+    how, node, site, _ = found.use
+    match site:
+        case ast.Subscript() if how is How.ITEM:
+            return "__getitem__", "[...]"
+        case ast.Attribute(attr=method) if method in DICT_METHODS:
+            return method, f".{method}()"
+        case ast.keyword() | ast.Dict() if how is How.SPREAD:
+            return "keys", "**"
+        case ast.Compare(ops=[ast.In() | ast.NotIn()]) if site.comparators[0] is node:
+            return "__contains__", "in"
+    return None
 
 
 @rule("OWU606", ERROR)
@@ -269,32 +204,12 @@ def stale_user_valves(ext: Extension) -> Hits:
     -           return f"noon in {self.user_valves.zone}"
     +           return f"noon in {__user__['valves'].zone}"
     '''
-    model = valve_models(ext).get("UserValves")
-    if not model or ext.dynamic_stores:
-        return
-    # Where the code also looks the user's valves up, the object on self may be only the fallback.
-    is_looked_up = ext.mentions_text("valves") or bool(ext.index.calls("get_user_valves_by_id_and_user_id"))
-    for store, value in _kept_at_load(ext):
-        if ext.old_values.of(value) == Instance(model.cls):
-            uses = [
-                node for node in ext.index.attributes[store.attr] if ext.index.scope_of(node) in in_use(ext)
-            ]
-            reads = [node for node in uses if isinstance(ext.index.parents[node], ast.Attribute)]
-            if any(isinstance(getattr(ext.index.parents[node], "ctx", None), ast.Store) for node in reads):
-                continue
-            if reads and not (is_looked_up and (len(reads) < len(uses) or _are_fallbacks(ext, reads))):
-                message = (
-                    f"the server never updates {quoted(ext.source.segment(store))}, "
-                    "so each user's settings are ignored"
-                )
-                yield OldHit(min(reads, key=start_of), f"{message}; read __user__['valves']")
-
-
-def _are_fallbacks(ext: Extension, reads: list[ast.Attribute]) -> bool:
-    index = ext.index
-    looking: set[Scope] = {index.scope_of(node) for node in user_valve_lookups(ext)}
-    return not looking or all(
-        index.scope_of(node) in looking
-        or isinstance(index.parents[index.parents[node]], ast.BoolOp | ast.IfExp | ast.Call)
-        for node in reads
-    )
+    for store, use in stale_valves.stale_user_reads(ext):
+        yield Hit(
+            use.node,
+            f"the server never updates {quoted(ext.source.segment(store))}",
+            Outcome.SETTING_LOST,
+            'give the tool or hook a __user__ parameter, and read __user__["valves"]',
+            effect="each user's settings are ignored",
+            once_for=store.attr,
+        )

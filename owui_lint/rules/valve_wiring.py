@@ -2,23 +2,25 @@
 
 import ast
 
-from ..analysis import flow, literals
-from ..analysis.calls import at_load, in_use
 from ..extension.base import Extension
+from ..extension.constants import NotConstant, constant_of
 from ..extension.models import ModelField
+from ..extension.reach import at_load, in_use, may_run
+from ..extension.valve_uses import may_be_read, user_valve_lookups
 from ..extension.valves import (
     NAMES,
     PRIORITY,
     ValveModel,
     built_elsewhere,
-    may_be_read,
+    constructions,
     misplaced,
-    user_valve_lookups,
     valve_models,
 )
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
+from ..python.scopes import text_of
 from ..python.source import is_same_code
+from ..python.value import UNKNOWN
 from .base import ERROR, Hits, listed, quoted, rule
 
 
@@ -50,7 +52,7 @@ def valves_never_assigned(ext: Extension) -> Hits:
     model = valve_models(ext).get("Valves")
     if not model or not model.fields or ext.is_opaque or ext.has("valves"):
         return
-    if any(ext.old_values.of(store.value) is None for store in ext.index.stores("valves")):
+    if any(UNKNOWN in ext.values.of(store.value) for store in ext.index.stores("valves")):
         return
     # The server takes a filter's priority from the saved values, and needs no attribute for that.
     if ext.kind == "Filter" and model.names == {PRIORITY} and not ext.index.attributes.get("valves"):
@@ -94,11 +96,11 @@ def valves_arguments_discarded(ext: Extension) -> Hits:
     model = valve_models(ext).get("Valves")
     if not model:
         return
-    for store in ext.old_values.instance_stores(ext.cls, "valves"):
-        call, scope = ext.index.assigned(store), ext.index.scope_of(store)
-        if not isinstance(call, ast.Call) or ext.old_values.of(call.func) is not model.cls:
+    for call in constructions(ext, model):
+        scope = ext.index.scope_of(call)
+        if not call.keywords or scope not in at_load(ext) or scope in in_use(ext):
             continue
-        if scope not in at_load(ext) or scope in in_use(ext):
+        if not any(call in ext.origins.of(store) for store in ext.members.stores(ext.cls, "valves")):
             continue
         if lost := _discarded(ext, model, call):
             yield Hit(
@@ -115,7 +117,7 @@ def _discarded(ext: Extension, model: ValveModel, call: ast.Call) -> dict[str, a
     arguments = {given.arg: given.value for given in call.keywords if given.arg}
     for given in call.keywords:
         if not given.arg:
-            arguments |= literals.entries(ext.old_values, given.value) or {}
+            arguments |= ext.containers.written_dict(given.value) or {}
     return {
         field.name: arguments[field.name]
         for field in model.fields
@@ -130,10 +132,8 @@ def _differs(ext: Extension, field: ModelField, value: ast.expr) -> bool:
     if field.default is None or is_same_code(field.default, value):
         return False
     try:
-        return bool(
-            literals.constant(ext.old_values, field.default) != literals.constant(ext.old_values, value)
-        )
-    except literals.NotConstant:
+        return bool(constant_of(ext, field.default) != constant_of(ext, value))
+    except NotConstant:
         return True
 
 
@@ -156,12 +156,11 @@ def no_user_valves(ext: Extension) -> Hits:
     '''
     if ext.has("UserValves") or ext.is_opaque or misplaced(ext, "UserValves"):
         return
-    for node in user_valve_lookups(ext):
-        if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
-            continue
-        if ext.index.scope_of(node) not in in_use(ext) or flow.enclosing_try(ext.index, node, "KeyError"):
-            continue
-        if not any("valves" in ext.source.segment(test) for test in flow.conditions(ext.index, node)):
+    lookups = user_valve_lookups(ext)
+    if any(isinstance(getattr(node, "ctx", None), ast.Store) for node in lookups):
+        return
+    for node in lookups:
+        if isinstance(node, ast.Subscript) and may_run(ext, node) and not _expects_no_key(ext, node):
             yield Hit(
                 node,
                 f"{ext.kind} has no UserValves",
@@ -170,6 +169,19 @@ def no_user_valves(ext: Extension) -> Hits:
                 effect="__user__ has no 'valves' key and this raises",
                 once_for=ext.cls,
             )
+
+
+def _expects_no_key(ext: Extension, lookup: ast.expr) -> bool:
+    def is_behind_test(place: ast.AST) -> bool:
+        return any(_asks_for_key(ext, guard.test) for guard in ext.guards.at(place))
+
+    return ext.guards.expects(lookup, "KeyError") or ext.calls.holds_for_every_call(lookup, is_behind_test)
+
+
+def _asks_for_key(ext: Extension, test: ast.expr) -> bool:
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In | ast.NotIn):
+        return text_of(test.left) == "valves"
+    return not set(user_valve_lookups(ext)).isdisjoint(ext.origins.ingredients(test))
 
 
 @rule("OWU608", ERROR)

@@ -6,7 +6,7 @@ from ..extension.annotations import Type
 from ..extension.base import Extension
 from ..python.scopes import last_name
 from ..server.schemas import Schema
-from .constants import json_value
+from .json_values import json_value
 from .verdicts import Unknown
 
 ALIASES = ("alias", "validation_alias")

@@ -2,18 +2,17 @@
 
 import ast
 import inspect
-import re
 import typing
 from itertools import chain
 
 from ..extension import models
-from ..extension.annotations import BUILTIN_FUNCTIONS, Type, is_dataclass, is_enum, read_type, unresolvable
+from ..extension.annotations import NOT_JSON, Type, is_dataclass, is_enum, names_in, read_type, unresolvable
 from ..extension.base import Extension
 from ..python.scopes import Class, unpacks
 from ..server import versions
 from ..server.schemas import Schema
-from .constants import enum_members, json_value, literal_schema, with_type
 from .field_options import ALIASES, apply_option, title_of
+from .json_values import enum_members, json_value, literal_schema, with_type
 from .verdicts import Refused, Unknown
 
 MAX_PARTS = 5_000
@@ -33,20 +32,6 @@ _SIMPLE: dict[object, Schema] = {
     "datetime.timedelta": {"format": "duration", "type": "string"},
     "uuid.UUID": {"format": "uuid", "type": "string"},
     "pathlib.Path": {"format": "path", "type": "string"},
-}
-_SCHEMALESS = {
-    *("typing.Callable", "collections.abc.Callable", "typing.Awaitable", "fastapi.Request"),
-    *("starlette.requests.Request", "fastapi.requests.Request", "pandas.DataFrame", "pandas.Series"),
-    *(
-        "numpy.ndarray",
-        "PIL.Image.Image",
-        "io.BytesIO",
-        "io.StringIO",
-        "requests.Session",
-        "requests.Response",
-    ),
-    *("httpx.Client", "httpx.AsyncClient", "httpx.Response", "aiohttp.ClientSession", "bs4.BeautifulSoup"),
-    *("builtins.Exception", "builtins.type", "sqlite3.Connection", "logging.Logger", *BUILTIN_FUNCTIONS),
 }
 _HARMLESS_SETTINGS = {"extra", "populate_by_name", "frozen", "validate_assignment", "str_strip_whitespace"}
 _ARRAY_ARGUMENTS = {"list": 1, "set": 1, "tuple": 2}  # as in `tuple[int, ...]`
@@ -69,7 +54,7 @@ class Builder:
             return self._class(head)
         if head in _SIMPLE and not args:
             return dict(_SIMPLE[head])
-        if head in _SCHEMALESS:
+        if head in NOT_JSON:
             raise Refused(f"{head.removeprefix('builtins.')} has no JSON schema")
         if head == "union":
             return self._union(kind)
@@ -99,7 +84,7 @@ class Builder:
             # The server strips `Annotated`, after which one union dissolves into the other.
             members = [arg.args if arg.head == "union" else (arg,) for arg in kind.args]
             kind = Type("union", tuple(chain.from_iterable(members)))
-        if len(kind.choices) > 1 and any(choice.head in _SCHEMALESS for choice in kind.choices):
+        if len(kind.choices) > 1 and any(choice.head in NOT_JSON for choice in kind.choices):
             raise Unknown("pydantic may leave out a member of its union")
         choices: list[Schema] = []
         for choice in (*kind.choices, *([Type("none")] if kind.is_optional else [])):
@@ -138,11 +123,11 @@ class Builder:
     def _class(self, cls: Class) -> Schema:
         if cls in self._open:
             return {}  # The server cuts the cycle here.
-        values = self.ext.old_values
-        bases = values.foreign_bases(cls)
-        if any(_builds_schema(name) for owner in values.lineage(cls) for name in owner.bindings):
+        classes = self.ext.classes
+        bases = classes.foreign_bases(cls)
+        if any(_builds_schema(name) for owner in classes.lineage(cls) for name in owner.bindings):
             raise Unknown(f"{cls.name} builds its own schema")
-        if not bases and not any(owner.node.decorator_list for owner in values.lineage(cls)):
+        if not bases and not any(owner.node.decorator_list for owner in classes.lineage(cls)):
             raise Refused(f"{cls.name} is a plain class with no JSON schema")
         if "typing.TypedDict" in bases:
             raise Refused(f"on Python 3.11, {cls.name} needs TypedDict from typing_extensions")
@@ -159,12 +144,12 @@ class Builder:
             self._open.pop()
 
     def _object(self, cls: Class) -> Schema:
-        ext, values = self.ext, self.ext.old_values
-        bases = values.foreign_bases(cls)
+        ext, classes = self.ext, self.ext.classes
+        bases = classes.foreign_bases(cls)
         is_typed_dict = (
             bases == ["typing_extensions.TypedDict"]
             and not cls.node.keywords
-            and len(values.lineage(cls)) == 1
+            and len(classes.lineage(cls)) == 1
         )
         is_model = models.is_model(ext, cls) and not cls.node.decorator_list
         if not (is_model or is_typed_dict or (is_dataclass(cls) and not cls.node.bases)):
@@ -199,7 +184,7 @@ class Builder:
         if self.ext.server < versions.MODULE_UNREGISTERED:
             return
         own = {cls.name for cls in self._open}
-        for name in re.findall(r"(?<![\w.])[^\W\d]\w*", self.ext.source.segment(field.node.annotation)):
+        for name in names_in(field.node.annotation):
             is_imported = name in self.ext.index.module.bindings or name in typing.__all__
             if is_imported and name not in own:
                 raise Refused(

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterator
 from typing import TypedDict
 
-from ..analysis import flow
 from ..extension import attributes
 from ..extension.annotations import read_type, unresolvable
 from ..extension.base import Extension
@@ -91,14 +90,14 @@ def parameter_schema(builder: Builder, tool: Tool, parameter: Parameter) -> tupl
 
 
 def _doubts_about_the_set(ext: Extension) -> Iterator[str]:
-    if ext.old_values.foreign_bases(ext.cls):
+    if ext.classes.foreign_bases(ext.cls):
         yield "Tools has a base class from outside this file"
     elif ext.is_opaque:
         yield "Tools gets attributes from a decorator, a metaclass or code that sets them by name"
-    if len(ext.old_values.live(ext.index.module.bindings["Tools"])) > 1 or not _is_last_binding(ext):
+    if not _is_only_binding(ext):
         yield "the name Tools is bound more than once"
     for tool in offered(ext):
-        if not flow.is_unconditional(ext.index, tool.node):
+        if not ext.guards.is_unconditional(tool.node):
             yield f"{tool.name} is defined under a condition"
     for attribute in attributes.other_attributes(ext):
         verb = "may be" if attribute.nature is attributes.Nature.UNKNOWN else "is"
@@ -107,9 +106,10 @@ def _doubts_about_the_set(ext: Extension) -> Iterator[str]:
         yield "an attribute of Tools is deleted"
 
 
-def _is_last_binding(ext: Extension) -> bool:
-    return ext.old_values.bound(ext.old_values.live(ext.index.module.bindings["Tools"])[0]) == (ext.cls,)
+def _is_only_binding(ext: Extension) -> bool:
+    bindings = ext.names.lasting(ext.index.module.bindings["Tools"])
+    return len(bindings) == 1 and ext.names.agreed(bindings) is ext.cls
 
 
 def _is_own(ext: Extension, target: ast.expr) -> bool:
-    return isinstance(target, ast.Attribute) and ext.old_values.of(target.value) is ext.cls
+    return isinstance(target, ast.Attribute) and ext.names.definition(target.value) is ext.cls

@@ -3,9 +3,9 @@
 import ast
 from typing import Any
 
-from ..analysis import literals
 from ..extension.annotations import is_enum
 from ..extension.base import Extension
+from ..extension.constants import NotConstant, constant_of
 from ..python.scopes import Class, last_name
 from ..python.source import start_of
 from ..server.schemas import Schema
@@ -19,13 +19,13 @@ _ENUM_HOOKS = ("__new__", "__init__", "_generate_next_value_")
 def json_value(ext: Extension, node: ast.expr) -> Any:
     member = node.value if isinstance(node, ast.Attribute) and node.attr == "value" else node
     if isinstance(member, ast.Attribute):
-        cls = ext.old_values.of(member.value)
+        cls = ext.names.definition(member.value)
         members = enum_members(ext, cls) if isinstance(cls, Class) and is_enum(ext, cls) else {}
         if member.attr in members:
             return members[member.attr]
     try:
-        return _as_json(literals.constant(ext.old_values, node))
-    except literals.NotConstant:
+        return _as_json(constant_of(ext, node))
+    except NotConstant:
         raise Unknown(f"the value on line {node.lineno} is computed when the file runs") from None
 
 
@@ -36,7 +36,7 @@ def _as_json(value: Any) -> Any:
         return {key: _as_json(item) for key, item in value.items()}
     is_in_range = not isinstance(value, int | float) or abs(value) < _LARGEST_NUMBER
     if type(value) not in _JSON_TYPES or not is_in_range:
-        raise literals.NotConstant
+        raise NotConstant
     return value
 
 
@@ -63,9 +63,9 @@ def enum_members(ext: Extension, cls: Class) -> dict[str, Any]:
         name = last_name(node.targets[0] if isinstance(node, ast.Assign) else node.target)
         if not node.value or not name or name.startswith("_") or isinstance(node.value, ast.Attribute):
             raise Unknown(f"the members of {cls.name} cannot be listed")
-        if ext.old_values.path(node.value) != "enum.auto()":
+        if ext.values.path(node.value) != "enum.auto()":
             members[name] = _scalar(json_value(ext, node.value))
-        elif "enum.StrEnum" in ext.old_values.foreign_bases(cls):
+        elif "enum.StrEnum" in ext.classes.foreign_bases(cls):
             members[name] = name.lower()
         elif all(type(value) is int for value in members.values()) and len(cls.node.bases) == 1:
             members[name] = max(members.values(), default=0) + 1

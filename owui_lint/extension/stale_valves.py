@@ -1,0 +1,198 @@
+"""What `__init__` keeps of the valves, which the server replaces later."""
+
+import ast
+from collections.abc import Callable, Iterator
+
+from ..python.objects import Instance
+from ..python.scopes import Class, Function, text_of
+from ..python.source import start_of
+from ..python.uses import How, Use
+from .base import Extension, cached
+from .reach import at_load, in_use
+from .valve_uses import user_valve_lookups
+from .valves import ValveModel, constructions, valve_models
+
+# Whether an expression is where the current settings come from.
+IsFresh = Callable[[ast.AST], bool]
+
+_MAX_HELPER_DEPTH = 4
+_TAKE_A_DEFAULT = ("getattr", "get")
+
+
+@cached
+def _kept(ext: Extension) -> list[ast.Attribute]:
+    """The `self.name = ...` in `__init__`, and in the methods that it calls."""
+    if not ext.method("__init__"):
+        return []
+    methods = {method for method in ext.classes.methods(ext.cls) if method in at_load(ext)}
+    stores = [store for name in ext.index.stored_attributes for store in ext.index.stores(name)]
+    found = [store for store in stores if store.attr != "valves" and ext.index.scope_of(store) in methods]
+    return sorted((store for store in found if ext.is_self(store.value)), key=start_of)
+
+
+def stale_copies(ext: Extension, model: ValveModel) -> list[ast.Attribute]:
+    """The attributes that are built from the admin's valves at load, and that requests rely on."""
+    if not any(ext.index.scope_of(node) in at_load(ext) for node in _early_reads(ext, model)):
+        return []
+    return [store for store in _kept(ext) if _is_stale(ext, model, ext.cls, store, 0)]
+
+
+def _early_reads(ext: Extension, model: ValveModel) -> Iterator[ast.expr]:
+    """What may hand valves to another attribute than `self.valves`."""
+    index = ext.index
+    yield from (node for node in index.attributes.get("valves", ()) if isinstance(node.ctx, ast.Load))
+    for call in constructions(ext, model):
+        targets = getattr(index.parents[call], "targets", ())
+        if [getattr(target, "attr", "") for target in targets] != ["valves"]:
+            yield call
+
+
+def _is_stale(ext: Extension, model: ValveModel, cls: Class, store: ast.Attribute, depth: int) -> bool:
+    if not _depends_on_valves(ext, model, store) or _is_assigned_again(ext, cls, store.attr):
+        return False
+    reads = _reads_in_requests(ext, cls, store.attr)
+    held = ext.values.bound(store).only
+    if reads and isinstance(held, Instance) and ext.classes.is_plain(held.cls) and depth < _MAX_HELPER_DEPTH:
+        inner = _stored_by_init(ext, held.cls)
+        return any(_is_stale(ext, model, held.cls, other, depth + 1) for other in inner)
+
+    def is_fresh(node: ast.AST) -> bool:
+        is_own_valves = isinstance(node, ast.Attribute) and node.attr == "valves" and ext.is_self(node.value)
+        return is_own_valves and ext.index.scope_of(node) in in_use(ext)
+
+    if any(_is_refreshed(ext, read, is_fresh) for read in reads):
+        return False
+    return any(_is_relied_on(ext, use, is_fresh) for read in reads for use in ext.graph.uses(read))
+
+
+def _depends_on_valves(ext: Extension, model: ValveModel, store: ast.Attribute) -> bool:
+    """By its value, or by the test that decides whether it is assigned."""
+    valves = Instance(model.cls)
+    for start in (store, *(guard.test for guard in ext.guards.at(store))):
+        expressions = [node for node in ext.origins.ingredients(start) if isinstance(node, ast.expr)]
+        if any(valves in ext.values.of(node) for node in expressions):
+            return True
+    return False
+
+
+def _stored_by_init(ext: Extension, cls: Class) -> list[ast.Attribute]:
+    stores = [store for name in ext.index.stored_attributes for store in ext.index.stores(name)]
+    own = [store for store in stores if ext.index.scope_of(store).parent in ext.classes.lineage(cls)]
+    return [store for store in own if ext.index.scope_of(store) in at_load(ext)]
+
+
+def _is_assigned_again(ext: Extension, cls: Class, name: str) -> bool:
+    """A helper's `__init__` may run in requests too, but then for other objects."""
+    if ext.members.is_set_by_name(cls, name):
+        return True
+    scopes = [ext.index.scope_of(store) for store in ext.members.stores(cls, name)]
+    later = [scope for scope in scopes if cls is ext.cls or scope.name != "__init__"]
+    return any(scope in in_use(ext) for scope in later)
+
+
+def _reads_in_requests(ext: Extension, cls: Class, name: str) -> list[ast.Attribute]:
+    return [
+        node
+        for node in ext.index.attributes[name]
+        if isinstance(node.ctx, ast.Load)
+        and ext.index.scope_of(node) in in_use(ext)
+        and ext.index.scope_of(node).name != "__init__"
+        and Instance(cls) in ext.values.of(node.value)
+    ]
+
+
+def _comes_from(ext: Extension, node: ast.AST, is_fresh: IsFresh) -> bool:
+    return any(map(is_fresh, ext.origins.ingredients(node)))
+
+
+def _is_refreshed(ext: Extension, read: ast.expr, is_fresh: IsFresh) -> bool:
+    """Whether a request writes into the kept object, or calls it only to hand it a current setting."""
+    for use in ext.graph.trail([read], lambda node: isinstance(node, ast.Attribute | ast.Subscript)):
+        site = use.site
+        if use.how in (How.ATTRIBUTE, How.ITEM) and isinstance(getattr(site, "ctx", None), ast.Store):
+            return True
+        if use.how is How.ARGUMENT and isinstance(site, ast.Call):
+            if ext.values.path(site.func) == "builtins.setattr":
+                return True
+        if use.how is How.CALLED and isinstance(site, ast.Call) and _is_dropped(ext, site):
+            arguments = [*site.args, *(given.value for given in site.keywords)]
+            if any(_comes_from(ext, argument, is_fresh) for argument in arguments):
+                return True
+    return False
+
+
+def _is_dropped(ext: Extension, call: ast.Call) -> bool:
+    return isinstance(ext.index.parents[call], ast.Expr)
+
+
+def _is_relied_on(ext: Extension, use: Use, is_fresh: IsFresh) -> bool:
+    """Whether the kept value is more than a fallback for the current one, or a thing to compare it with."""
+    if any(map(is_fresh, _same_objects(ext, use.node))):
+        return False
+    for child, parent in ext.index.ancestors(use.node):
+        if not isinstance(parent, ast.expr):
+            break
+        if any(_comes_from(ext, other, is_fresh) for other in _alternatives(child, parent)):
+            return False
+    return True
+
+
+def _same_objects(ext: Extension, node: ast.AST) -> list[ast.AST]:
+    """The places from which a place may have its value unchanged."""
+    return ext.origins.ingredients(node, goes_into=lambda place: False)
+
+
+def _alternatives(child: ast.AST, parent: ast.expr) -> list[ast.expr]:
+    """What an expression stands in for, or is compared with, in the one around it."""
+    choices: list[ast.expr] = []
+    match parent:
+        case ast.BoolOp(op=ast.Or()):
+            choices = parent.values
+        case ast.IfExp():
+            choices = [parent.body, parent.orelse]
+        case ast.Compare(ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot()]):
+            choices = [parent.left, *parent.comparators]
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if name in _TAKE_A_DEFAULT:
+            choices = [parent.func, *parent.args] if child in parent.args[1:] else []
+    return [choice for choice in choices if choice is not child] if child in choices else []
+
+
+def cached_readers(ext: Extension, model: ValveModel) -> Iterator[Function]:
+    """The cached properties that read the valves, and that nothing resets."""
+    for method in ext.classes.methods(ext.cls):
+        if "cached_property" not in method.decorator_names or _is_reset(ext, method.name):
+            continue
+        parts = [part for result in method.results for part in ext.origins.ingredients(result)]
+        expressions = [part for part in parts if isinstance(part, ast.expr)]
+        is_read = bool(ext.index.attributes.get(method.name))
+        if is_read and any(Instance(model.cls) in ext.values.of(node) for node in expressions):
+            yield method
+
+
+def _is_reset(ext: Extension, name: str) -> bool:
+    is_replaced = any(not isinstance(node.ctx, ast.Load) for node in ext.index.attributes.get(name, ()))
+    is_deleted = any(name in map(text_of, call.args) for call in ext.index.calls("delattr"))
+    return is_replaced or is_deleted or ext.dynamic_stores
+
+
+def stale_user_reads(ext: Extension) -> Iterator[tuple[ast.Attribute, Use]]:
+    """Each read of a field from a `UserValves` object that `__init__` has built, with its attribute."""
+    model = valve_models(ext).get("UserValves")
+    if not model or not constructions(ext, model):
+        return
+    lookups = {*user_valve_lookups(ext), *ext.index.calls("get_user_valves_by_id_and_user_id")}
+    # Where a function looks the user's valves up itself, the object on `self` is its fallback.
+    looking = {ext.index.scope_of(node) for node in lookups}
+    for store in _kept(ext):
+        if ext.values.bound(store).only != Instance(model.cls):
+            continue
+        reads = _reads_in_requests(ext, ext.cls, store.attr)
+        if _is_assigned_again(ext, ext.cls, store.attr):
+            continue
+        if any(_is_refreshed(ext, read, lookups.__contains__) for read in reads):
+            continue
+        for use in {use for read in reads for use in ext.graph.uses(read)}:
+            is_field = use.how is How.ATTRIBUTE and getattr(use.site, "attr", "") in model.names
+            if is_field and ext.index.scope_of(use.node) not in looking:
+                if _is_relied_on(ext, use, lookups.__contains__):
+                    yield store, use

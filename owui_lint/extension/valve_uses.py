@@ -1,0 +1,149 @@
+"""Where the code has a `Valves` or `UserValves` object in hand, and what it does with it."""
+
+import ast
+from typing import NamedTuple
+
+from ..python.containers import Display
+from ..python.objects import Instance
+from ..python.scopes import text_of
+from ..python.uses import How, Use, in_source_order
+from ..python.value import Value
+from ..server import hooks
+from .base import Extension, cached
+from .reach import may_run
+from .valves import PRIORITY, ValveModel, constructions, valve_models
+
+DICT_METHODS = ("get", "items", "keys", "values", "pop", "setdefault", "update")
+
+_MODEL_MEMBERS = (
+    *("dict", "json", "copy", "schema", "schema_json", "construct", "validate"),
+    *("parse_obj", "parse_raw", "parse_file", "from_orm", "update_forward_refs"),
+)
+_MAKERS = ("model_copy", "model_validate", "model_validate_json", "parse_obj")
+
+
+class ValveUse(NamedTuple):
+    use: Use
+    models: list[ValveModel]  # the object is of one of these, `Valves` first
+
+    @property
+    def role(self) -> str:
+        return self.models[0].role
+
+
+def models_held(ext: Extension, node: ast.expr) -> list[ValveModel]:
+    """The valve models that an expression is surely an object of, unless it is a placeholder."""
+    values = {value for value in ext.values.of(node).without_none if not _is_empty_dict(value)}
+    held = [model for model in valve_models(ext).values() if Instance(model.cls) in values]
+    return held if values <= {Instance(model.cls) for model in held} else []
+
+
+def _is_empty_dict(value: Value) -> bool:
+    """As in `__user__.get("valves", {})`."""
+    return isinstance(value, Display) and isinstance(value.node, ast.Dict) and not value.node.keys
+
+
+def has_member(ext: Extension, model: ValveModel, name: str) -> bool:
+    """Whether an object of the model has an attribute, or may have it."""
+    if not model.is_model or name.startswith("model_") or name in _MODEL_MEMBERS:
+        return True
+    return ext.classes.declares(model.cls, name) or ext.classes.declares(model.cls, "__getattr__")
+
+
+@cached
+def user_valve_lookups(ext: Extension) -> list[ast.expr]:
+    """`__user__["valves"]` and `__user__.get("valves")`, however the dict has got there."""
+    index = ext.index
+    lookups: list[tuple[ast.expr, ast.expr]] = [
+        (node, node.value) for node in index.all(ast.Subscript) if text_of(node.slice) == "valves"
+    ]
+    for node in index.attributes.get("get", ()):
+        call = index.call_of(node)
+        if call and call.args and text_of(call.args[0]) == "valves":
+            lookups.append((call, node.value))
+    return [node for node, owner in lookups if _may_be_user(ext, owner)]
+
+
+def _may_be_user(ext: Extension, node: ast.expr) -> bool:
+    return any(isinstance(origin, ast.arg) and origin.arg == hooks.USER for origin in ext.origins.of(node))
+
+
+@cached
+def _sources(ext: Extension) -> list[ast.expr]:
+    """The expressions at which valves may enter the code."""
+    index = ext.index
+    found: list[ast.expr] = [
+        node for node in index.attributes.get("valves", ()) if isinstance(node.ctx, ast.Load)
+    ]
+    found += [call for call in index.calls("getattr") if call.args[1:] and text_of(call.args[1]) == "valves"]
+    found += [call for model in valve_models(ext).values() for call in constructions(ext, model)]
+    found += [
+        node for node in user_valve_lookups(ext) if not isinstance(getattr(node, "ctx", None), ast.Store)
+    ]
+    return [*found, *index.calls(*_MAKERS)]
+
+
+@cached
+def unusual_uses(ext: Extension) -> list[ValveUse]:
+    """All that is done with valves, in source order, but for reads of a field that both models have."""
+    declared = [model.names for model in valve_models(ext).values()]
+    if not declared:
+        return []
+    uses: set[Use] = set()
+    for source in _sources(ext):
+        if not _is_plain_read(ext, source):
+            uses.update(use for use in ext.graph.uses(source) if not use.is_nested)
+    common = frozenset.intersection(*declared)
+    found = []
+    for use in sorted(uses, key=in_source_order):
+        is_common_field = use.how is How.ATTRIBUTE and getattr(use.site, "attr", "") in common
+        if not is_common_field and isinstance(use.node, ast.expr) and (held := models_held(ext, use.node)):
+            found.append(ValveUse(use, held))
+    return found
+
+
+def _is_plain_read(ext: Extension, source: ast.expr) -> bool:
+    """`self.valves.name` is by far the commonest use, and needs no analysis."""
+    reader, model = ext.index.parents[source], valve_models(ext).get("Valves")
+    if not model or not isinstance(source, ast.Attribute) or not isinstance(reader, ast.Attribute):
+        return False
+    return reader.attr in model.names and getattr(source.value, "id", "") == "self"
+
+
+def is_unexpected(ext: Extension, found: ValveUse, *errors: str) -> bool:
+    """Whether a use that raises can be reached, with no handler that is meant for those errors."""
+    node = found.use.node
+    if not may_run(ext, node) or ext.guards.expects(node, *errors):
+        return False
+    return not ext.calls.holds_for_every_call(node, lambda place: _is_ruled_out(ext, place))
+
+
+def _is_ruled_out(ext: Extension, place: ast.AST) -> bool:
+    """Whether a node stands behind a `hasattr` test that valves do not pass."""
+    for test, holds in ext.guards.at(place):
+        if not isinstance(test, ast.Call) or len(test.args) != 2:
+            continue
+        asks = ext.values.path(test.func) == "builtins.hasattr"
+        name, held = ext.values.of(test.args[1]).text, models_held(ext, test.args[0])
+        if asks and name and held and all(has_member(ext, model, name) != holds for model in held):
+            return True
+    return False
+
+
+def reads_of(ext: Extension, model: ValveModel, name: str) -> list[ast.Attribute]:
+    """The places that may read one valve from an object of the model."""
+    nodes = [node for node in ext.index.attributes.get(name, ()) if isinstance(node.ctx, ast.Load)]
+    return [node for node in nodes if Instance(model.cls) in ext.values.of(node.value)]
+
+
+def may_be_read(ext: Extension, model: ValveModel, name: str) -> bool:
+    """Whether anything may read a valve: by its name, or from an object that is handed on whole."""
+    if name == PRIORITY and ext.kind == "Filter":
+        return True
+    if any(isinstance(node.ctx, ast.Load) for node in ext.index.attributes.get(name, ())):
+        return True
+    for use, held in unusual_uses(ext):
+        is_other_field = use.how is How.ATTRIBUTE and getattr(use.site, "attr", "") in model.names
+        if model in held and not is_other_field and use.how is not How.TESTED:
+            return True
+    return False
