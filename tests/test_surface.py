@@ -69,15 +69,15 @@ INHERITED_SETTINGS = """
     ("text", "name"),
     [
         (tool("pass", ", a: str = os.getenv('A')", "import os"), "run"),
-        (tool("pass", ", a: Thing = None", "from vendor import Thing"), "run"),
+        (tool("pass", ", a: Thing = None", "from yaml import Thing"), "run"),
         (tool("pass", ", a: list = ITEMS", "ITEMS = []\nITEMS.append(1)"), "run"),
         (tool("pass", ", a: int = N", "N = 1\nN += 1"), "run"),
-        (tool("pass", top="from vendor import retry", members="@retry"), "run"),
+        (tool("pass", top="from yaml import retry", members="@retry"), "run"),
         (tool("pass", ", a: Outer", INHERITED_SETTINGS), "run"),
         (tool("pass") + "Tools.run.__doc__ = 'New.'", "run"),
-        (tool("pass", top="import vendor", members="client = vendor.Client()"), None),
+        (tool("pass", top="import yaml", members="client = yaml.Client()"), None),
         (tool("pass", members="def __init__(self):\n    setattr(self, 'a', print)"), None),
-        (tool("pass", ", __user__=None", "from vendor import Base").replace("Tools:", "Tools(Base):"), None),
+        (tool("pass", ", __user__=None", "from yaml import Base").replace("Tools:", "Tools(Base):"), None),
         (
             tool("pass", members="def __init__(self, key):\n    pass").replace(
                 "(self)", "(self, __user__=None)"

@@ -36,6 +36,7 @@ class Signs:
         self._all_explain = bool(with_parameters) and all(
             tool.explains_parameters for tool in with_parameters
         )
+        self._any_explains = any(tool.explains_parameters for tool in with_parameters)
         self._all_async = bool(sure) and all(tool.function.is_async for tool in sure)
         self._all_take_injected = bool(sure) and all(tool.takes_injected for tool in sure)
         self._results = {self._result(tool).head for tool in sure}
@@ -121,7 +122,7 @@ class Signs:
             "takes no injected argument": self._all_take_injected and not tool.takes_injected,
             "has another kind of result": self._has_other_result(tool),
             "serves only private methods": all(scope.name.startswith("_") for scope in self._callers[tool]),
-            "describes no parameter": explains_nothing,
+            "describes no parameter": self._any_explains and explains_nothing,
         }
         found = [words for words, holds in slight.items() if holds]
         return " and ".join(found[:2]) if len(found) > 1 else None
@@ -135,7 +136,8 @@ class Signs:
         if all(head in NOT_JSON or head == "bytes" for head in heads):
             # In a method that nothing calls, any other such type is a mistake in a real tool.
             return is_called or all(str(head).lower().endswith("callable") for head in heads)
-        if heads != ["any"] or parameter.default and not is_called and tool.is_documented:
+        is_spare = parameter.default is not None and not is_called and tool.is_documented
+        if heads != ["any"] or is_spare:
             return False
         return self._is_used_as_object(parameter) or (is_called and self._is_given_object(parameter))
 

@@ -9,7 +9,7 @@ from ..python.source import start_of
 from ..python.uses import How, Use
 from .base import Extension, cached
 from .reach import at_load, in_use
-from .valve_uses import user_valve_lookups
+from .valve_uses import models_held, user_valve_lookups
 from .valves import ValveModel, constructions, valve_models
 
 # Whether an expression is where the current settings come from.
@@ -67,12 +67,22 @@ def _is_stale(ext: Extension, model: ValveModel, cls: Class, store: ast.Attribut
 
 def _depends_on_valves(ext: Extension, model: ValveModel, store: ast.Attribute) -> bool:
     """By its value, or by the test that decides whether it is assigned."""
-    valves = Instance(model.cls)
-    for start in (store, *(guard.test for guard in ext.guards.at(store))):
-        expressions = [node for node in ext.origins.ingredients(start) if isinstance(node, ast.expr)]
-        if any(valves in ext.values.of(node) for node in expressions):
-            return True
-    return False
+    tests = [guard.test for guard in ext.guards.at(store)]
+    return any(_is_computed_from(ext, model, node) for node in (store, *tests))
+
+
+def _is_computed_from(ext: Extension, model: ValveModel, node: ast.AST) -> bool:
+    expressions = [part for part in _ingredients(ext, node) if isinstance(part, ast.expr)]
+    return any(Instance(model.cls) in ext.values.of(part) for part in expressions)
+
+
+def _ingredients(ext: Extension, node: ast.AST) -> list[ast.AST]:
+    """What a value is computed from. For a valve that is the object which holds it, too."""
+    parts = ext.origins.ingredients(node)
+    owners = [
+        part.value for part in parts if isinstance(part, ast.Attribute) and models_held(ext, part.value)
+    ]
+    return [*parts, *(source for owner in owners for source in _same_objects(ext, owner))]
 
 
 def _stored_by_init(ext: Extension, cls: Class) -> list[ast.Attribute]:
@@ -102,7 +112,7 @@ def _reads_in_requests(ext: Extension, cls: Class, name: str) -> list[ast.Attrib
 
 
 def _comes_from(ext: Extension, node: ast.AST, is_fresh: IsFresh) -> bool:
-    return any(map(is_fresh, ext.origins.ingredients(node)))
+    return any(map(is_fresh, _ingredients(ext, node)))
 
 
 def _is_refreshed(ext: Extension, read: ast.expr, is_fresh: IsFresh) -> bool:
@@ -162,10 +172,8 @@ def cached_readers(ext: Extension, model: ValveModel) -> Iterator[Function]:
     for method in ext.classes.methods(ext.cls):
         if "cached_property" not in method.decorator_names or _is_reset(ext, method.name):
             continue
-        parts = [part for result in method.results for part in ext.origins.ingredients(result)]
-        expressions = [part for part in parts if isinstance(part, ast.expr)]
         is_read = bool(ext.index.attributes.get(method.name))
-        if is_read and any(Instance(model.cls) in ext.values.of(node) for node in expressions):
+        if is_read and any(_is_computed_from(ext, model, result) for result in method.results):
             yield method
 
 

@@ -48,8 +48,8 @@ def _lookups(ext: Extension) -> _Lookups:
         note(_owners(ext, node.value), None)
     for call in index.calls(*_ON_ANY_OBJECT):
         note({_ANY}, call.args[0] if call.args else None)
-    for node in (*index.reads("globals"), *index.reads("locals")):
-        note({index.module if node.id == "globals" else index.scope_of(node)}, None)
+    for read in (*index.reads("globals"), *index.reads("locals")):
+        note({index.module if read.id == "globals" else index.scope_of(read)}, None)
     if any(ext.names.path(node).startswith("builtins.") for name in _RUN_TEXT for node in index.reads(name)):
         note({_ANY, index.module}, None)
     return found

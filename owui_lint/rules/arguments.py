@@ -97,11 +97,12 @@ def json_used_as_object(ext: Extension) -> Hits:
             for access, arrival in object_uses(ext, tool, parameter):
                 is_item = tool.types[parameter.name].choices[0].head == "list"
                 subject = f"each item of {quoted(parameter.name)}" if is_item else quoted(parameter.name)
+                conversion = arrival.conversion.format("item" if is_item else parameter.name)
                 yield Hit(
                     access,
                     f"{subject} arrives as a plain {arrival.kind.__name__}, not as the annotated class",
                     Outcome.RAISES,
-                    f"convert it first, with {arrival.conversion.format('item' if is_item else parameter.name)}",
+                    f"convert it first, with {conversion}",
                     effect=f"'.{access.attr}' raises",
                     once_for=parameter.node,
                 )

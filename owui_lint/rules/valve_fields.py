@@ -119,7 +119,7 @@ def _is_secret_str(ext: Extension, field: ModelField) -> bool:
 
 def _private_valves(ext: Extension, model: ValveModel) -> Hits:
     for name, field in models.annotated_names(ext, model.cls).items():
-        if not name.startswith("_"):
+        if not name.startswith("_") or name.endswith("__"):
             continue
         target = field.node.target
         if field.call:

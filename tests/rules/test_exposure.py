@@ -47,7 +47,7 @@ def test_renaming_a_helper_follows_every_reference():
     [
         ("self._tidy", "_tidy = 1"),
         ('getattr(self, "tidy")()', ""),
-        ("self._others[0].tidy()", ""),
+        ("next(iter(open(0)), self).tidy()", ""),
     ],
 )
 def test_no_rename_on_a_clash_or_a_reference_that_cannot_be_followed(use, extra):

@@ -5,7 +5,7 @@ from declarations import IMPORTS, INIT, found, result_of, safeties, with_user_va
 from support import assert_marked, codes, fixed
 
 SERVICE = """
-from client import Api
+from openai import OpenAI as Api
 class Service:
     def __init__(self, settings):
         self.settings = settings
@@ -15,10 +15,15 @@ class Service:
         self.settings = settings
     def unit(self):
         return self.settings.unit
-    def units(self):
-        return self.settings.units
     def fixed(self):
         return "C"
+"""
+CLIENT = """
+class Client:
+    def __init__(self, settings):
+        self.settings = settings
+    def units(self):
+        return self.settings.units
 """
 KEEP = "self._service = Service(self.valves)"
 
@@ -79,14 +84,14 @@ def test_valves_that_stay_fresh(extra, body):
         "return self.valves.units + self.valves.units",
         "settings = self.valves\nreturn settings.units",
         "return (settings := self.valves).units",
-        "return Service(self.valves).units()",
+        "return Client(self.valves).units()",
         "return self.valves.model_copy().units",
         'return getattr(self.valves, "units")',
         "try:\n    return self.valves.units\nexcept Exception as error:\n    return str(error)",
     ],
 )
 def test_an_undeclared_valve(body):
-    (finding,) = found(kept("pass", body), 604)
+    (finding,) = found(with_valves(body=body, top=IMPORTS + CLIENT), 604)
     assert finding.remedy == "did you mean 'unit'?"
 
 
