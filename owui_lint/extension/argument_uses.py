@@ -10,8 +10,8 @@ from ..python.uses import How, Use, in_source_order
 from . import models
 from .annotations import Type, is_dataclass, is_enum
 from .base import Extension
-from .tools import Tool
 
+_JSON_ATTRIBUTES = {name for kind in (str, list, dict, int, float) for name in dir(kind)}
 _TYPE_TESTS = ("builtins.isinstance", "builtins.hasattr", "builtins.getattr", "builtins.type")
 _PARSERS = ("json.loads", "ast.literal_eval")
 _CONVERTERS = ("builtins.int", "builtins.float", "builtins.str", *_PARSERS)
@@ -42,6 +42,24 @@ def trusts_default(ext: Extension, parameter: Parameter) -> bool:
     return bool(uses) and not is_unwrapped and not any(is_type_test(ext, use) for use in uses)
 
 
+def is_used_as_object(ext: Extension, parameter: Parameter) -> bool:
+    """Whether the method calls an argument, or reads an attribute that no JSON value has."""
+    method = ext.index.scope_of(parameter.node)
+    for use in ext.graph.uses(parameter.node):
+        if use.is_nested or ext.index.scope_of(use.node) is not method:
+            continue
+        is_foreign = isinstance(use.site, ast.Attribute) and use.site.attr not in _JSON_ATTRIBUTES
+        if use.how is How.CALLED or is_foreign:
+            return True
+    return False
+
+
+def is_text_method(node: ast.expr) -> bool:
+    """`x.strip` or `x.strip()`."""
+    method = node.func if isinstance(node, ast.Call) else node
+    return isinstance(method, ast.Attribute) and hasattr(str, method.attr)
+
+
 class _Wish(Enum):
     TEXT = auto()
     OTHER = auto()
@@ -56,10 +74,10 @@ def wants_more_than_text(ext: Extension, parameter: Parameter, is_list: bool) ->
         return default.kind is not str
     if is_list:
         uses = ext.graph.trail([parameter.node], _holds_items)
+    elif any(_callee(ext, use) in _PARSERS for use in ext.graph.trail([parameter.node], is_text_method)):
+        return False
     else:
         uses = list(ext.graph.uses(parameter.node))
-        if any(_callee(ext, use) in _PARSERS for use in uses):
-            return False
     wishes = {_wish(ext, use, is_list) for use in uses}
     return _Wish.OTHER in wishes or (_Wish.UNKNOWN in wishes and _Wish.TEXT not in wishes)
 
@@ -136,9 +154,11 @@ def _arrival(ext: Extension, kind: Type) -> Arrival | None:
     return Arrival(dict, f"{head.name}(**{{}})") if is_record else None
 
 
-def object_uses(ext: Extension, tool: Tool, parameter: Parameter) -> Iterator[tuple[ast.Attribute, Arrival]]:
+def object_uses(
+    ext: Extension, parameter: Parameter, annotated: Type
+) -> Iterator[tuple[ast.Attribute, Arrival]]:
     """The attributes that are read from an argument, or from its items, and that its JSON does not have."""
-    choices = tool.types[parameter.name].choices
+    choices = annotated.choices
     if len(choices) != 1:
         return
     kind = choices[0]

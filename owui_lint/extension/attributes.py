@@ -9,7 +9,7 @@ from ..python.imports import is_standard
 from ..python.library import Imported
 from ..python.objects import Instance, OwnClass, OwnFunction, Partial
 from ..python.scopes import Class, Function, Lambda, last_name
-from ..python.value import Awaitable, Iteration, Value
+from ..python.value import Awaitable, Value
 from .base import Extension, cached
 from .members import offered_members, offered_methods
 from .reach import at_load
@@ -151,7 +151,7 @@ def _is_data_value(ext: Extension, value: Value) -> bool:
         return is_plain and not ext.classes.member(value.cls, "__call__")
     if path := getattr(value, "path", ""):
         return _is_data_path(path)
-    return value.kind is not None or isinstance(value, OwnClass | Iteration | Awaitable)
+    return value.kind is not None or isinstance(value, OwnClass | Awaitable)
 
 
 def _is_data_path(path: str) -> bool:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..python.objects import Instance, OwnFunction
 from ..python.scopes import Parameter, Scope, is_none
-from ..python.uses import How
 from ..server import hooks
 from .annotations import NOT_JSON, Type, read_type
+from .argument_uses import is_used_as_object
 from .base import Extension
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 FOREIGN_HOOK = "the server calls such a hook only on a function"
 
 _FUNCTION_HOOKS = ("inlet", "outlet", "pipe", "action")
-_JSON_ATTRIBUTES = {name for kind in (str, list, dict, int, float) for name in dir(kind)}
 _SAYS_SO = re.compile(r"(?i)\s*(an? )?(internal|helper|private)\b")
 _CALLED = "it is called in this file and"
 
@@ -111,7 +110,7 @@ class Signs:
         return self.ext.summaries.returns(tool.function).are_all(OwnFunction)
 
     def _difference(self, tool: "Tool") -> str | None:
-        """One marked difference from all the sure tools, or two slight ones."""
+        """One marked difference from all the sure tools, or several slight ones."""
         explains_nothing = bool(tool.parameters) and not tool.explains_parameters
         if self._all_explain and explains_nothing:
             return "describes no parameter"
@@ -125,7 +124,8 @@ class Signs:
             "describes no parameter": self._any_explains and explains_nothing,
         }
         found = [words for words, holds in slight.items() if holds]
-        return " and ".join(found[:2]) if len(found) > 1 else None
+        needed = 3 if tool.explains_parameters else 2
+        return " and ".join(found[:2]) if len(found) >= needed else None
 
     def _has_other_result(self, tool: "Tool") -> bool:
         is_declared = tool.node.returns is not None and bool(self._results - {"any"})
@@ -139,20 +139,7 @@ class Signs:
         is_spare = parameter.default is not None and not is_called and tool.is_documented
         if heads != ["any"] or is_spare:
             return False
-        return self._is_used_as_object(parameter) or (is_called and self._is_given_object(parameter))
-
-    def _is_used_as_object(self, parameter: Parameter) -> bool:
-        for use in self.ext.graph.uses(parameter.node):
-            if use.is_nested or self.ext.index.scope_of(use.node) is not self.ext.index.scope_of(
-                parameter.node
-            ):
-                continue
-            is_foreign_attribute = (
-                isinstance(use.site, ast.Attribute) and use.site.attr not in _JSON_ATTRIBUTES
-            )
-            if use.how is How.CALLED or is_foreign_attribute:
-                return True
-        return False
+        return is_used_as_object(self.ext, parameter) or (is_called and self._is_given_object(parameter))
 
     def _is_given_object(self, parameter: Parameter) -> bool:
         """Whether a caller passes an injected argument, a function, or an object of the file's own."""

@@ -4,6 +4,7 @@ import re
 
 from ..python.scopes import Parameter
 from .annotations import Type
+from .argument_uses import is_used_as_object
 from .base import Extension, cached
 from .docstring_layout import Entry, Inline, Section
 from .tools import Tool, intended
@@ -72,7 +73,7 @@ def unclaimed(tool: Tool) -> list[Parameter]:
 
 def is_left_to_guess(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
     """Whether a parameter that has no description is explained in no other way either."""
-    if _is_named_outright(tool, parameter.name):
+    if _is_named_outright(tool, parameter.name) or _is_for_code(ext, tool, parameter):
         return False
     if _is_omission(ext, tool):
         return True
@@ -84,6 +85,12 @@ def is_left_to_guess(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
     stems = {word[:_STEM_LENGTH] for word in _words(f"{tool.name} {tool.description}")}
     meaningful = [word for word in words if word not in _FILLERS] or words
     return all(word[:_STEM_LENGTH] not in stems for word in meaningful)
+
+
+def _is_for_code(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
+    """What only code can pass needs hiding, and no description."""
+    is_untyped = all(choice.head == "any" for choice in tool.types[parameter.name].choices)
+    return is_untyped and is_used_as_object(ext, parameter)
 
 
 def _is_named_outright(tool: Tool, name: str) -> bool:

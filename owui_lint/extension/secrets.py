@@ -4,6 +4,7 @@ import ast
 import re
 
 from ..python.scopes import last_name, text_of
+from .argument_uses import is_text_method
 from .base import Extension
 from .models import ModelField
 from .valve_inputs import Unreadable, input_of
@@ -61,12 +62,7 @@ def _has_several_lines(ext: Extension, field: ModelField) -> bool:
     splitters = {call for call in ext.index.calls("split", "splitlines") if _splits_lines(call)}
     if not reads or not splitters:
         return False
-    return any(use.site in splitters for use in ext.graph.trail(reads, _is_text_method))
-
-
-def _is_text_method(node: ast.expr) -> bool:
-    method = node.func if isinstance(node, ast.Call) else node
-    return isinstance(method, ast.Attribute) and hasattr(str, method.attr)
+    return any(use.site in splitters for use in ext.graph.trail(reads, is_text_method))
 
 
 def _splits_lines(call: ast.Call) -> bool:

@@ -67,7 +67,7 @@ def _is_stale(ext: Extension, model: ValveModel, cls: Class, store: ast.Attribut
 
 def _depends_on_valves(ext: Extension, model: ValveModel, store: ast.Attribute) -> bool:
     """By its value, or by the test that decides whether it is assigned."""
-    tests = [guard.test for guard in ext.guards.at(store)]
+    tests = [parent.test for _, parent in ext.index.ancestors(store) if isinstance(parent, ast.If)]
     return any(_is_computed_from(ext, model, node) for node in (store, *tests))
 
 
@@ -189,8 +189,6 @@ def stale_user_reads(ext: Extension) -> Iterator[tuple[ast.Attribute, Use]]:
     if not model or not constructions(ext, model):
         return
     lookups = {*user_valve_lookups(ext), *ext.index.calls("get_user_valves_by_id_and_user_id")}
-    # Where a function looks the user's valves up itself, the object on `self` is its fallback.
-    looking = {ext.index.scope_of(node) for node in lookups}
     for store in _kept(ext):
         if ext.values.bound(store).only != Instance(model.cls):
             continue
@@ -201,6 +199,15 @@ def stale_user_reads(ext: Extension) -> Iterator[tuple[ast.Attribute, Use]]:
             continue
         for use in {use for read in reads for use in ext.graph.uses(read)}:
             is_field = use.how is How.ATTRIBUTE and getattr(use.site, "attr", "") in model.names
-            if is_field and ext.index.scope_of(use.node) not in looking:
-                if _is_relied_on(ext, use, lookups.__contains__):
-                    yield store, use
+            if is_field and not _is_fallback_for_user(ext, use, lookups):
+                yield store, use
+
+
+def _is_fallback_for_user(ext: Extension, use: Use, lookups: set[ast.expr]) -> bool:
+    """Whether the function has the user's own valves at hand too: it looks them up, or has tested them."""
+    scope = ext.index.scope_of(use.node)
+    if any(ext.index.scope_of(lookup) is scope for lookup in lookups):
+        return True
+    if any(_comes_from(ext, guard.test, lookups.__contains__) for guard in ext.guards.at(use.node)):
+        return True
+    return not _is_relied_on(ext, use, lookups.__contains__)

@@ -42,11 +42,10 @@ def wrong_default(ext: Extension, model: ValveModel, field: ModelField) -> Wrong
     if not misfit or _converts_itself(ext, model):
         return None
     declared = str(choices[0].head)
-    reads = reads_of(ext, model, field.name)
+    uses = [use for read in reads_of(ext, model, field.name) for use in ext.graph.uses(read)]
     # The form refuses to save a fraction for a whole number, however the code reads it.
-    if misfit is not Misfit.FRACTION:
-        reads = [read for read in reads if not _copes(ext, read, declared)]
-    return WrongDefault(misfit, declared, default) if reads else None
+    is_harmless = misfit is not Misfit.FRACTION and _copes(ext, uses, declared)
+    return None if not uses or is_harmless else WrongDefault(misfit, declared, default)
 
 
 def _misfit(ext: Extension, kind: Type, default: ast.expr) -> Misfit | None:
@@ -84,9 +83,8 @@ def _converts_itself(ext: Extension, model: ValveModel) -> bool:
     )
 
 
-def _copes(ext: Extension, read: ast.expr, declared: str) -> bool:
+def _copes(ext: Extension, uses: list[Use], declared: str) -> bool:
     """Whether the code converts the value, shows it as text, or asks for its type."""
-    uses = ext.graph.uses(read)
     return any(is_type_test(ext, use) for use in uses) or all(_takes_any(ext, use, declared) for use in uses)
 
 

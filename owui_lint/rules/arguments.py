@@ -1,7 +1,7 @@
 """OWU306 and OWU312: arguments that are not what the code takes them for."""
 
 from ..extension.annotations import Type
-from ..extension.argument_uses import object_uses, wants_more_than_text
+from ..extension.argument_uses import is_used_as_object, object_uses, wants_more_than_text
 from ..extension.base import Extension
 from ..extension.tools import Tool, inspected_tools
 from ..findings import Hit, Outcome
@@ -34,20 +34,9 @@ def vague_type(ext: Extension) -> Hits:
             f"{quoted(tool.name)} has no precise type for {listed(parameter.name for parameter in vague)}"
         )
         for parameter in vague:
-            name = parameter.name
-            if _is_bare_list(tool.types[name]):
-                sent, remedy = (
-                    "an array of strings",
-                    f"name the type of the items, as in '{name}: list[dict]'",
-                )
-            else:
-                sent, remedy = (
-                    "a string",
-                    f"annotate its type, as in '{name}: {_likely_type(ext, parameter)}'",
-                )
-            if ext.server < versions.SCHEMAS_CLEANED:
-                sent = "an array of anything" if _is_bare_list(tool.types[name]) else "having no type"
-            effect = f"{quoted(name)} is sent as {sent}"
+            is_list = _is_bare_list(tool.types[parameter.name])
+            effect = f"{quoted(parameter.name)} is sent as {_sent_as(ext, is_list)}"
+            remedy = _remedy(ext, parameter, is_list)
             yield Hit(parameter.node, problem, Outcome.MODEL_MISLED, remedy, effect=effect, once_for=tool)
 
 
@@ -68,9 +57,21 @@ def _is_bare_list(kind: Type) -> bool:
     return only.head == "list" and all(item.head == "any" for item in only.args)
 
 
-def _likely_type(ext: Extension, parameter: Parameter) -> str:
+def _sent_as(ext: Extension, is_list: bool) -> str:
+    if ext.server < versions.SCHEMAS_CLEANED:
+        return "an array of anything" if is_list else "having no type"
+    return "an array of strings" if is_list else "a string"
+
+
+def _remedy(ext: Extension, parameter: Parameter, is_list: bool) -> str:
+    name = parameter.name
+    if is_list:
+        return f"name the type of the items, as in '{name}: list[dict]'"
+    if parameter.default and is_used_as_object(ext, parameter):
+        return f"the model cannot send an object, so hide it as '_{name}'"
     kind = ext.values.of(parameter.default).without_none.kind
-    return kind.__name__ if kind else "int"
+    example = f"'{name}: {kind.__name__}'" if kind else "int or list[dict]"
+    return f"annotate the type that the code needs, such as {example}"
 
 
 @rule("OWU312", ERROR, "Tools")
@@ -94,7 +95,7 @@ def json_used_as_object(ext: Extension) -> Hits:
     '''
     for tool in inspected_tools(ext):
         for parameter in tool.parameters:
-            for access, arrival in object_uses(ext, tool, parameter):
+            for access, arrival in object_uses(ext, parameter, tool.types[parameter.name]):
                 is_item = tool.types[parameter.name].choices[0].head == "list"
                 subject = f"each item of {quoted(parameter.name)}" if is_item else quoted(parameter.name)
                 conversion = arrival.conversion.format("item" if is_item else parameter.name)
