@@ -7,14 +7,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ..python.calls import Manner, Site
+from ..python.effects import COMPUTING_MODULES
 from ..python.holding import Held
 from ..python.objects import OwnFunction
 from ..python.places import VariableKey
 from ..python.scopes import Function, Routine, Scope
 from ..python.source import start_of
 from ..python.staleness import Access, Reads, trace
-from ..python.value import Coroutine
-from ..server import hooks
+from ..server import api, hooks
 from .base import Extension
 from .loop import holding
 from .reach import entry_points, in_use
@@ -117,13 +117,21 @@ def _passed(ext: Extension, parameter: ast.arg) -> Origin | None:
 
 
 def _carries_its_parts(ext: Extension, node: ast.AST) -> bool:
-    """What a library fetches may be the same whoever asks."""
-    if isinstance(node, ast.Await):
-        return ext.values.of(node.value).without_none.are_all(Coroutine)
-    return True
+    if isinstance(node, ast.Dict):
+        return bool(node.keys)  # One that is filled later keeps requests apart by its keys.
+    if not isinstance(node, ast.Call):
+        return True
+    # What a library fetches may be the same whoever asks, but what it builds holds what it is given.
+    path = ext.values.path(node.func)
+    is_class = path.rpartition(".")[2][:1].isupper()
+    return not path or is_class or path.startswith((*COMPUTING_MODULES, f"{api.PACKAGE}."))
 
 
 def _clock(ext: Extension, store: ast.expr) -> Origin | None:
+    """The time, if a tool or a hook notes it, or a helper does so whenever it is called."""
+    scope = ext.index.scope_of(store)
+    if not (scope in ext.host.entry_points or ext.guards.is_unconditional(store)):
+        return None
     for source in ext.origins.of(store):
         if isinstance(source, ast.Call) and (path := ext.values.path(source.func)) in _CLOCKS:
             return Origin(Kind.CLOCK, f"{path}()")

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..extension.base import Extension, cached
 from ..extension.loop import blocking_calls, client_uses, effects, holding
-from ..extension.reach import entry_points, on_loop
+from ..extension.reach import on_loop
 from ..python.calls import Manner, Site
 from ..python.client_uses import LibraryCall
 from ..python.holding import Held
@@ -169,7 +169,7 @@ class Conversion:
         if scope.is_generator or scope.is_wrapped:
             raise Withheld(f"'{scope.name}' is {'a generator' if scope.is_generator else 'decorated'}")
         raising = self._catches_stop_iteration and self._effects.stop_iteration.find(scope)
-        if raising and scope not in entry_points(self._ext):
+        if raising and self._ext.reach.sites_of(scope):
             raise Withheld(f"'{scope.name}' may raise StopIteration, which async turns into RuntimeError")
         return scope
 

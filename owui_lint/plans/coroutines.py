@@ -6,6 +6,7 @@ from ..extension.awaits import fate
 from ..extension.base import Extension
 from ..extension.interleaving import interleaving
 from ..extension.loop import effects, holding
+from ..extension.reach import run_by
 from ..python import clients
 from ..python.forgotten import Fate, handed_to_thread
 from ..python.holding import Held
@@ -73,6 +74,8 @@ def add_await(ext: Extension, call: ast.Call, risk: str = "") -> Fix:
 def _check_that_it_ends(ext: Extension, call: ast.Call, callee: Routine) -> None:
     if fate(ext, call) is Fate.DROPPED and effects(ext).open_ended_wait.find(callee):
         raise Withheld(f"'{callee.name}' goes on until something else ends it, so it needs a task of its own")
+    if fate(ext, call) is Fate.DROPPED and ext.index.scope_of(call) in run_by(ext, callee):
+        raise Withheld(f"'{callee.name}' leads back to this call, which might then never end")
     if effects(ext).async_lock.find(callee) and holding(ext).is_held(Held.ASYNC_LOCK, call):
         raise Withheld(f"'{callee.name}' may wait for the lock that its caller holds")
 
@@ -95,7 +98,7 @@ def _risk_of_pausing(ext: Extension, call: ast.Call) -> str | None:
         return None
     if holding(ext).is_held(Held.SOMETHING, call):
         return "other calls would run while this one holds a context that they may notice"
-    # A call that takes the coroutine for its result has no right answer to lose.
-    if fate(ext, call) is Fate.DROPPED and (name := interleaving(ext).split_variable(call)):
+    # Code that raises on the coroutine has no right answer to lose.
+    if fate(ext, call) is not Fate.MISUSED and (name := interleaving(ext).split_variable(call)):
         return f"another call could change '{name}' meanwhile"
     return None

@@ -16,6 +16,7 @@ from .uses import How, Use
 from .value import Pending, Union
 
 _CONNECT_IF_GIVEN_A_HOST = ("smtplib.SMTP", "smtplib.SMTP_SSL", "ftplib.FTP", "ftplib.FTP_TLS")
+_OPEN_SQLITE = ("sqlite3.connect", "sqlite3.Connection")
 _LEAVE_UNREAD = (How.ENTERED, How.ATTRIBUTE, How.TESTED, How.COMPARED, How.DROPPED)
 
 
@@ -98,7 +99,7 @@ class ClientUses:
 
     @cached_property
     def _is_all_in_memory(self) -> bool:
-        connections = [site for site, path in self._sites if path == "sqlite3.connect"]
+        connections = [site for site, path in self._sites if path in _OPEN_SQLITE]
         names = [site.args[0] if site.args else keyword(site.call, "database") for site in connections]
         return all(self._values.of(name).text == ":memory:" for name in names)
 
@@ -141,7 +142,7 @@ class ClientUses:
     def is_thread_bound(self, node: ast.expr) -> bool:
         """Whether it is an object that belongs to one thread, or a method of one."""
         paths = self._values.paths(node)
-        owners = [path.rpartition(".")[0] for path in paths]
+        owners = [path.rpartition(".")[0] for path in paths if not path.endswith(("()", "[]"))]
         return any(clients.describe(path).is_thread_bound for path in (*paths, *owners))
 
     # Sync and async

@@ -51,7 +51,7 @@ _CHAT_MODEL = r"\.(Azure)?Chat\w+\(\)(\.(bind_tools|with_structured_output|bind)
 
 
 def _database(module: str = "", is_thread_bound: bool = False) -> list[Api]:
-    connection = rf"{module}\.connect\(\)"
+    connection = rf"{module}\.(connect|Connection)\(\)"
     cursor = rf"{connection}(\.cursor\(\))?(\.execute\(\))?"
     return [
         Api(module, "connect"),
@@ -169,6 +169,7 @@ _LIBRARIES: dict[str, list[Api]] = {
         Api(r"\.genai\.Client\(\)\.models\.generate_content_stream\(\)", style=SYNC, is_stream=True),
         Api(r"\.genai\.Client\(\)\.aio\.models", awaits=_GEMINI),
         Api(r"\.generativeai", "list_models|embed_content|upload_file"),
+        Api(r"\.generativeai\.list_models\(\)", style=SYNC, is_stream=True),
         Api(r"\.generativeai\.GenerativeModel\(\)(\.start_chat\(\))?", "generate_content|send_message"),
     ],
     "ollama": [Api(r"(\.Client\(\))?", _OLLAMA), Api(r"\.AsyncClient\(\)", awaits=_OLLAMA)],

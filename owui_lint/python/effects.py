@@ -17,7 +17,7 @@ from .source import start_of
 from .value import UNKNOWN, Coroutine, Method
 
 # Modules that only compute, or only read the clock or the environment.
-_QUICK = (
+COMPUTING_MODULES = (
     *("abc.", "ast.", "base64.", "binascii.", "bisect.", "calendar.", "cmath.", "codecs.", "collections."),
     *("colorsys.", "copy.", "csv.", "dataclasses.", "datetime.", "decimal.", "difflib.", "email.", "enum."),
     *(
@@ -53,6 +53,7 @@ _PLAIN_METHODS = {name for kind in (str, bytes, list, dict, set, int, float, re.
 _PLAIN_METHODS |= {"strftime", "isoformat", "total_seconds", "timestamp", "astimezone", "date", "weekday"}
 # Built-in objects have these methods, and so have clients.
 _AMBIGUOUS_METHODS = ("get", "update", "insert", "find", "search", "add", "remove", "count")
+_READ_THE_ERROR = ("traceback.format_exc", "traceback.print_exc", "sys.exc_info", "sys.exception")
 _WAIT_FOR_ANOTHER_TASK = re.compile(
     r"asyncio\.(Event\(\)\.wait|Condition\(\)\.wait\w*|\w*Queue\(\)\.(get|join))"
 )
@@ -72,7 +73,7 @@ class Effects:
         # A call that makes a coroutine or a task, and so has to be on the loop's thread.
         self.use_of_loop = Search(self._use_of_loop, self.sync_callees)
         # In words, what ties it to the thread that it is called in.
-        self.tie_to_thread = Search(self._tie_to_thread, self.sync_callees)
+        self.tie_to_thread = Search(self._tie_to_thread, self._callees_and_wrappers)
         self.stop_iteration = Search(self._stop_iteration, self.sync_callees)
         # A loop or a wait that only another task can end.
         self.open_ended_wait = Search(self._open_ended_wait, self._awaited_callees)
@@ -81,6 +82,12 @@ class Effects:
     def sync_callees(self, scope: Scope) -> Iterator[Scope]:
         callees = self._program.reach.run_here(scope)
         return (callee for callee in callees if not (isinstance(callee, Routine) and callee.is_async))
+
+    def _callees_and_wrappers(self, scope: Scope) -> Iterator[Scope]:
+        yield from self.sync_callees(scope)
+        for node in getattr(scope.node, "decorator_list", ()):
+            for decorator in self._values.of(node).each(OwnFunction):
+                yield from self._index.children(decorator.function)
 
     def _awaited_callees(self, scope: Scope) -> Iterator[Scope]:
         for site in self._program.reach.sites_in(scope):
@@ -104,11 +111,16 @@ class Effects:
             return self._program.reach.is_called_in_place(callee.function)  # Its calls are judged in turn.
         if isinstance(callee, OwnClass):
             return all(
-                base and base.startswith(_QUICK) for base in self._program.classes.foreign_bases(callee.cls)
+                base and base.startswith(COMPUTING_MODULES)
+                for base in self._program.classes.foreign_bases(callee.cls)
             )
         if isinstance(callee, Imported):
             is_computed = callee.path == "builtins.getattr" and not any(map(text_of, site.args[1:2]))
-            return callee.path.startswith(_QUICK) and not callee.path.startswith(_SLOW) and not is_computed
+            return (
+                callee.path.startswith(COMPUTING_MODULES)
+                and not callee.path.startswith(_SLOW)
+                and not is_computed
+            )
         if isinstance(callee, Method) or callee.kind:
             return True
         return isinstance(named, ast.Attribute) and self._is_plain_method(named)
@@ -127,7 +139,9 @@ class Effects:
     @cached_property
     def _imports_slow_code(self) -> bool:
         imports = [self._program.names.read_import(alias) for alias in self._index.all(ast.alias)]
-        return any(not (found.is_standard or f"{found.path}.".startswith(_QUICK)) for found in imports)
+        return any(
+            not (found.is_standard or f"{found.path}.".startswith(COMPUTING_MODULES)) for found in imports
+        )
 
     # Threads
 
@@ -147,28 +161,34 @@ class Effects:
     def _tie_to_thread(self, scope: Scope) -> str | None:
         if scope in self._scopes_with_bound_objects:
             return "uses an object that belongs to one thread"
-        paths = [self._values.path(call.func) for call in self._calls(scope)]
-        if any(path.startswith("signal.") for path in paths):
-            return "uses signals, which only the main thread gets"
-        if "contextvars.ContextVar().set" in paths:
-            return "sets a context variable, which its caller would no longer see"
+        for call in self._calls(scope):
+            path = self._values.path(call.func)
+            if path.startswith("signal."):
+                return "uses signals, which only the main thread gets"
+            if path == "contextvars.ContextVar().set":
+                return "sets a context variable, which its caller would no longer see"
+            if path in _READ_THE_ERROR and not self._is_in_handler(call):
+                return "reads the error that its caller is handling"
         return None
+
+    def _is_in_handler(self, node: ast.AST) -> bool:
+        return any(isinstance(parent, ast.ExceptHandler) for _, parent in self._index.ancestors(node))
 
     @cached_property
     def _scopes_with_bound_objects(self) -> set[Scope]:
         return {self._index.scope_of(node) for node in self._libraries.shared_thread_bound}
 
     def _stop_iteration(self, scope: Scope) -> ast.AST | None:
-        raising: list[ast.AST] = [
-            r for r in scope.all(ast.Raise) if r.exc and last_name(r.exc) == "StopIteration"
-        ]
-        calls = [call for name in scope.reads.get("next", ()) if (call := self._index.call_of(name))]
-        raising += [
-            call for call in calls if len(call.args) == 1 and self._values.path(call.func) == "builtins.next"
-        ]
-        return next(
-            (node for node in raising if not self._program.guards.catcher(node, "StopIteration")), None
-        )
+        raises = [node for node in scope.all(ast.Raise) if last_name(node.exc or node) == "StopIteration"]
+        raising = [*raises, *filter(self._takes_next, scope.all(ast.Call))]
+        catcher = self._program.guards.catcher
+        return next((node for node in raising if not catcher(node, "StopIteration")), None)
+
+    def _takes_next(self, call: ast.Call) -> bool:
+        """Whether it asks an iterator for an item, with no default."""
+        if last_name(call) == "next" and len(call.args) == 1:
+            return self._values.path(call.func) == "builtins.next"
+        return last_name(call) == "__next__"
 
     # Waiting
 

@@ -38,7 +38,18 @@ _RAISE_ON_A_COROUTINE = (
     How.CALLED,
 )
 _TAKE_ANYTHING = (How.TESTED, How.COMPARED, How.FORMATTED)
-_OWN_ATTRIBUTES = ("close", "send", "throw", "__await__", "cr_code", "cr_frame", "cr_running", "__name__")
+_OWN_ATTRIBUTES = (
+    "close",
+    "send",
+    "throw",
+    "__await__",
+    "__aenter__",
+    "__aexit__",
+    "cr_code",
+    "cr_frame",
+    "cr_running",
+    "__name__",
+)
 _RUN_COROUTINES = ("asyncio.", "inspect.", "anyio.")
 _TAKE_DATA = (
     *(

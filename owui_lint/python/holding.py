@@ -14,7 +14,7 @@ from .guards import block_of
 from .library import Imported
 from .objects import Generator, Instance, OwnFunction
 from .program import Program
-from .scopes import Function, Routine, Scope, last_name
+from .scopes import Function, Routine, Scope, keyword, last_name
 from .search import Search
 from .source import end_of, start_of
 from .value import UNKNOWN, Constant, Value
@@ -46,11 +46,8 @@ class _Stretch(NamedTuple):
 
 
 _FOR_GOOD = (1 << 30, 0)
-_THREAD_LOCKS = tuple(
-    f"{module}.{kind}()"
-    for module in ("threading", "multiprocessing")
-    for kind in ("Lock", "RLock", "Semaphore", "BoundedSemaphore", "Condition")
-)
+_LOCK_KINDS = ("Lock", "RLock", "Semaphore", "BoundedSemaphore", "Condition")
+_THREAD_LOCKS = [f"{module}.{kind}()" for module in ("threading", "multiprocessing") for kind in _LOCK_KINDS]
 _FILE_LOCKS = ("filelock.", "portalocker.", "fasteners.")
 _STACKS = ("contextlib.ExitStack()", "contextlib.AsyncExitStack()")
 # Contexts that concern no other task.
@@ -64,6 +61,7 @@ _PROCESS_WIDE = {
     "fcntl.flock": Held.THREAD_LOCK,
     "fcntl.lockf": Held.THREAD_LOCK,
     "os.chdir": Held.SOMETHING,
+    "random.seed": Held.SOMETHING,
     "os.umask": Held.SOMETHING,
     "locale.setlocale": Held.SOMETHING,
 }
@@ -141,10 +139,18 @@ class Holding:
             self._contexts[context] = set()  # for a context manager that enters itself
             values = self._values.of(context).without_none or [UNKNOWN]
             found = {held for value in values for held in self._by_value(value, is_async)}
-            if is_async and UNKNOWN in values and not isinstance(context, ast.Call):
-                found.add(Held.ASYNC_LOCK)  # What is kept and entered again and again is, as a rule, a lock.
+            if not isinstance(context, ast.Call) and not all(map(_is_followed, values)):
+                found |= self._by_kept_object(is_async)
             self._contexts[context] = found
         return self._contexts[context]
+
+    def _by_kept_object(self, is_async: bool) -> set[Held]:
+        """An object that is kept to be entered again and again, and cannot be followed, may be a lock."""
+        if is_async:
+            return {Held.ASYNC_LOCK}
+        mentions = [node for kind in _LOCK_KINDS for node in self._index.mentions(kind)]
+        has_locks = any(f"{self._values.path(node)}()" in _THREAD_LOCKS for node in mentions)
+        return {Held.THREAD_LOCK} if has_locks else set()
 
     def _by_value(self, value: Value, is_async: bool) -> Iterator[Held]:
         if isinstance(value, Generator):
@@ -244,6 +250,9 @@ class Holding:
         for call in self._index.calls(*(path.rpartition(".")[2] for path in _PROCESS_WIDE)):
             if held := _PROCESS_WIDE.get(self._values.path(call.func)):
                 yield _Change(call, held, not self._undoes(call))
+        for call in self._index.calls("open", "write_text", "write_bytes"):
+            if self._writes_fixed_file(call):
+                yield _Change(call, Held.SOMETHING, True)
         for call, path in self._libraries.calls:
             owner, _, name = path.rpartition(".")
             if clients.describe(owner).has_transactions:
@@ -265,6 +274,18 @@ class Holding:
             for lock in locks or ([] if is_awaited else [Held.SOMETHING]):
                 yield _Change(call, lock or Held.SOMETHING, name == "acquire")
 
+    def _writes_fixed_file(self, call: ast.Call) -> bool:
+        """Whether it replaces a file that has the same name in every call."""
+        if self._values.path(call.func) == "builtins.open":
+            mode = self._values.of(call.args[1] if len(call.args) > 1 else keyword(call, "mode")).text
+            names = call.args[:1] if "w" in (mode or "") else []
+        elif isinstance(call.func, ast.Attribute) and call.func.attr != "open":
+            makers = self._program.origins.of(call.func.value)
+            names = [name for maker in makers if isinstance(maker, ast.Call) for name in maker.args[-1:]]
+        else:
+            return False
+        return any(self._values.of(name).text for name in names)
+
     def _undoes(self, call: ast.Call) -> bool:
         """As `alarm(0)` and `flock(file, LOCK_UN)` do."""
         last = self._values.of(call.args[-1]).only if call.args else UNKNOWN
@@ -273,6 +294,11 @@ class Holding:
     def _only_reads(self, call: ast.Call) -> bool:
         statement = self._values.of(call.args[0]).text if call.args else None
         return statement is not None and statement.lstrip().lower().startswith(("select", "pragma"))
+
+
+def _is_followed(value: Value) -> bool:
+    """Not so for an item of a library's container, such as a `defaultdict`."""
+    return value is not UNKNOWN and not (isinstance(value, Imported) and value.path.endswith("[]"))
 
 
 def _is_private(value: Value) -> bool:
