@@ -186,7 +186,7 @@ class ClientUses:
 def _leads_on(values: Union) -> bool:
     if any(clients.leads_on(value.path) for value in values.each(Imported)):
         return True
-    return bool(values.each(Partial)) or any(_leads_on(pending.outcome) for pending in values.each(Pending))
+    return any(isinstance(value, Partial | Pending) for value in values)
 
 
 def _reads_in_pieces(use: Use) -> bool:
