@@ -7,7 +7,9 @@ from functools import cached_property
 
 from .names import Definition, Names
 from .scopes import Class, Function
+from .source import words_in
 
+BASE_MODEL = ("pydantic.BaseModel", "pydantic.main.BaseModel")
 _BARE_BASES = ("builtins.object", "abc.ABC", "typing.Generic")
 MAX_BASES = 60
 
@@ -102,3 +104,23 @@ class Classes:
             or not owner.bindings.keys().isdisjoint(("__getattr__", "__getattribute__", "__new__"))
             for owner in self.lineage(cls)
         )
+
+    def is_plain_model(self, cls: Class) -> bool:
+        """Whether it is a pydantic model whose instances have its own fields and no others."""
+        bases = self.foreign_bases(cls)
+        if not bases or not all(base in BASE_MODEL for base in bases) or self.member(cls, "__getattr__"):
+            return False
+        if any(owner.node.decorator_list or owner.node.keywords for owner in self.lineage(cls)):
+            return False
+        settings = [
+            self._index.statement(node)
+            for name in ("model_config", "Config")
+            for node in self.member(cls, name)
+        ]
+        return all(_is_written_out(node) and "allow" not in words_in(node) for node in settings)
+
+
+def _is_written_out(settings: ast.stmt) -> bool:
+    return isinstance(settings, ast.ClassDef) or isinstance(
+        getattr(settings, "value", None), ast.Call | ast.Dict
+    )

@@ -5,14 +5,20 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from .classes import BASE_MODEL
 from .scopes import Class, Routine
 from .value import ANYTHING, NOTHING, Union, Value, join, one
 
 if TYPE_CHECKING:
     from .program import Program
 
-# Bases that bring no special methods for items, calls or `with`, and make no built-in object.
-_RECORD_BASES = ("pydantic.BaseModel", "pydantic.main.BaseModel")
+_MODEL_BUILDERS = ("model_validate", "model_validate_json", "model_construct", "parse_obj")
+_MODEL_MEMBERS = (
+    *_MODEL_BUILDERS,
+    *("model_dump", "model_dump_json", "model_copy", "model_fields", "model_fields_set", "model_json_schema"),
+    *("dict", "json", "copy", "schema", "schema_json", "construct", "validate", "parse_raw", "parse_file"),
+    *("from_orm", "update_forward_refs", "__fields__", "__dict__", "__iter__"),
+)
 _PROTOCOLS = (
     *("__getitem__", "__setitem__", "__delitem__", "__call__", "__await__", "__len__", "__aiter__"),
     *("__enter__", "__aenter__"),
@@ -99,9 +105,6 @@ class OwnClass(_Object):
         return ANYTHING if program.classes.member(self.cls, "__new__") else one(Instance(self.cls))
 
 
-_MODEL_BUILDERS = ("model_validate", "model_validate_json", "model_construct", "parse_obj")
-
-
 @dataclass(frozen=True, slots=True)
 class _Maker(Value):
     """A method of pydantic's that gives an instance of the model."""
@@ -127,7 +130,7 @@ class Instance(Value):
         return f"a {self.cls.name} object"
 
     def _has_known_bases(self, program: "Program") -> bool:
-        return all(base in _RECORD_BASES for base in program.classes.foreign_bases(self.cls))
+        return all(base in BASE_MODEL for base in program.classes.foreign_bases(self.cls))
 
     def has(self, name: str, program: "Program") -> bool | None:
         classes = program.classes
@@ -137,6 +140,9 @@ class Instance(Value):
             decorators = [d for cls in classes.lineage(self.cls) for d in cls.node.decorator_list]
             paths = {program.names.path(getattr(decorator, "func", decorator)) for decorator in decorators}
             return False if self._has_known_bases(program) and paths <= {"dataclasses.dataclass"} else None
+        if classes.is_plain_model(self.cls):
+            is_declared = classes.declares(self.cls, name) or name in _MODEL_MEMBERS
+            return is_declared or (None if name.startswith(("_", "model_")) else False)
         return None if name.startswith("__") or program.members.may_have(self.cls, name) else False
 
     def is_instance(self, cls: Value | type, program: "Program") -> bool | None:

@@ -304,6 +304,17 @@ OBJECTS = {
         show(M().size)  # ?
         show(M.model_validate({}).model_copy())  # M()
     """,
+    "a model has its fields and no others": """
+        from pydantic import BaseModel
+        class M(BaseModel):
+            size: int
+        class Open(BaseModel):
+            model_config = {"extra": "allow"}
+        def f(c):
+            x = M() if c else Open()
+            if not hasattr(x, "size") or hasattr(x, "get"):
+                show(x)  # Open()
+    """,
     "setattr": """
         class A:
             size = 1
@@ -354,4 +365,6 @@ def test_a_long_chain_is_followed_to_its_end():
 
 
 def test_a_value_that_is_wrapped_again_and_again_settles():
-    assert_shown("def f(c):\n    x = [1]\n    while c:\n        x = list(enumerate(x))\n    show(x)  # list literal | derived")
+    assert_shown(
+        "def f(c):\n    x = [1]\n    while c:\n        x = list(enumerate(x))\n    show(x)  # list literal | derived"
+    )
