@@ -54,7 +54,9 @@ def test_every_command_hides_what_is_recorded(tmp_path):
         assert [
             line.split()[1] for line in run("flake8", "--select=OWU", cwd=folder).stdout.splitlines()
         ] == ["OWU501"]
-    assert owui_fix(tmp_path).returncode == 0
+    done = owui_fix(tmp_path)
+    assert done.returncode == 0 and "Baseline: 1 hidden, and left alone" in done.stderr
+    assert "fine; not counting 1 finding that" in owui_check(tmp_path, "--upgrade-from=0.8.12").stdout
     assert (tmp_path / "tools/a.py").read_text() == SYNC.replace("(self)", "(self, __user__=None)")
     assert owui_check(tmp_path).stdout == "No findings in 1 extension.\nBaseline: 1 hidden, 0 stale.\n"
     assert reported(tmp_path, "--owui-baseline=") == [("OWU401", 2)]

@@ -6,9 +6,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..fixes.runner import Find, FixResult, fix_text
+from ..fixes.runner import FixResult, fix_text
 from ..lint import SYNTAX_ERROR, Finding, Unreadable, parse_source, printable
 from ..options import BadSettings
 from ..python.source import Source
@@ -22,6 +22,9 @@ from .runs import CLEAN, FINDINGS, TROUBLE, announce, count, display_path, for_e
 from .streams import say, show, write
 from .terminal import paint
 
+if TYPE_CHECKING:
+    from .upgrade import Upgrade
+
 
 class Mended(NamedTuple):
     """What happened to one extension."""
@@ -29,6 +32,7 @@ class Mended(NamedTuple):
     origin: Origin
     fixed: list[Finding]
     remaining: list[Report]
+    hidden: int  # by the baseline
     diff: str  # only for --diff
     text: str  # only for --output-dir
 
@@ -116,7 +120,8 @@ def _mend_text(settings: Settings, target: Target, text: str) -> tuple[FileResul
     changed: list[tuple[Document, str]] = []
     for document in read_documents(display_path(settings, target), text):
         try:
-            result = fix_text(document.text, _finder(settings, document), settings.options.unsafe_fixes)
+            finder = _finder(settings, document)
+            result = fix_text(document.text, finder.find, settings.options.unsafe_fixes)
             # Text that does not parse may be too broken to be recognised as an extension.
             if result is None and target.is_named and settings.is_selected(document.path, SYNTAX_ERROR):
                 parse_source(Source(document.text))
@@ -125,32 +130,42 @@ def _mend_text(settings: Settings, target: Target, text: str) -> tuple[FileResul
         except Unreadable as error:
             errors.append(f"{document.name}: error: {error}")
         else:
-            if result:
-                extensions.append(_mended(settings.options, document, result))
+            if result and finder.review:
+                extensions.append(_mended(settings.options, document, result, finder.review.hidden))
             if result and result.fixed:
                 changed.append((document, result.text))
     return FileResult(extensions, errors), with_texts(text, changed)
 
 
-def _finder(settings: Settings, document: Document) -> Find:
-    if settings.options.upgrade_from:
-        from .upgrade import Upgrade
+class _AllFindings:
+    """What to mend in one extension, where there is no upgrade to keep to."""
 
-        return Upgrade(settings, document).find
+    def __init__(self, settings: Settings, document: Document) -> None:
+        self._settings = settings
+        self._document = document
+        self.review = settings.review(document.path, document.source(), document.id)
 
-    def find(source: Source) -> list[Finding] | None:
-        # Changed code has to be saved, and that renews the stored specs.
-        is_as_stored = source.raw == document.text
-        return settings.findings(document.path, document.source() if is_as_stored else source, document.id)
+    def find(self, source: Source) -> list[Finding] | None:
+        if source.raw == self._document.text:
+            return self.review and self.review.findings
+        # Changed code has to be saved, and that renews the stored specs, so they no longer count.
+        return self._settings.findings(self._document.path, source, self._document.id)
 
-    return find
+
+def _finder(settings: Settings, document: Document) -> "_AllFindings | Upgrade":
+    if not settings.options.upgrade_from:
+        return _AllFindings(settings, document)
+    from .upgrade import Upgrade
+
+    return Upgrade(settings, document)
 
 
-def _mended(options: argparse.Namespace, document: Document, result: FixResult) -> Mended:
+def _mended(options: argparse.Namespace, document: Document, result: FixResult, hidden: int) -> Mended:
     return Mended(
         document.origin,
         fixed=[without_steps(finding) for finding in result.fixed],
         remaining=reports_for(document, Source(result.text), result.remaining),
+        hidden=hidden,
         diff=_diff(document, result.text) if options.diff and result.fixed else "",
         text=result.text if options.output_dir and result.fixed else "",
     )
@@ -205,3 +220,5 @@ def _summarise(extensions: list[Mended], destinations: dict[Origin, str], verb: 
     fixed = sum(len(extension.fixed) for extension in changed)
     files = len(destinations or {extension.origin.path for extension in changed})
     say(fix_summary.total_line(fixed, files, remaining, verb))
+    if hidden := sum(extension.hidden for extension in extensions):
+        say(f"Baseline: {hidden} hidden, and left alone; add --owui-baseline= to fix those too.")

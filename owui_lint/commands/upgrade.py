@@ -104,6 +104,8 @@ class Upgrade:
             found.append("its next save will fail" if failed_save(self._unchanged) else "save it again")
         if errors := sum(finding.rule.severity == ERROR for finding in self._unchanged):
             found.append(f"{count(errors, 'error')} that it has today will stay")
+        if self.review and self.review.hidden:
+            found.append(f"not counting {count(self.review.hidden, 'finding')} that the baseline hides")
         return found
 
 
