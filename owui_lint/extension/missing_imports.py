@@ -4,16 +4,16 @@ import ast
 import re
 from typing import NamedTuple
 
-from ..analysis import flow
-from ..analysis.calls import at_load, in_use
 from ..python.imports import Import
 from ..python.scopes import text_of
 from ..server import api, frontmatter, packages
 from ..server.versions import Version
 from .base import Extension
 from .entries import written_entry
+from .liveness import is_live
 from .requirements import Effect, Requirement, meant_requirements
 
+_ERROR = "ModuleNotFoundError"
 _PROCESS_STARTERS = (
     *("run", "call", "check_call", "check_output", "Popen", "system", "popen"),
     *("create_subprocess_exec", "create_subprocess_shell"),
@@ -64,6 +64,8 @@ def _brought_by_requirements(ext: Extension) -> set[str] | None:
     if pieces is None:
         return None
     added = [piece for piece in pieces if piece.effect(ext.server) not in (Effect.NOTHING, Effect.NEEDLESS)]
+    # The package `google` has nothing to do with the modules under that name.
+    added = [piece for piece in added if not packages.is_namespace(piece.name)]
     if not all(map(_has_known_needs, added)):
         return None
     brought = packages.with_needs(piece.distribution for piece in added)
@@ -77,7 +79,7 @@ def _has_known_needs(piece: Requirement) -> bool:
 
 def _extends_search_path(ext: Extension) -> bool:
     """Whether the file makes modules importable by itself: by running pip, or through `sys`."""
-    index, values = ext.index, ext.old_values
+    index, values = ext.index, ext.values
     for node in (*index.mentions("path"), *index.mentions("modules"), *index.mentions("meta_path")):
         if values.path(node) in ("sys.path", "sys.modules", "sys.meta_path"):
             return True
@@ -85,7 +87,7 @@ def _extends_search_path(ext: Extension) -> bool:
 
 
 def _runs_installer(ext: Extension) -> bool:
-    callees = [ext.old_values.path(call.func) for call in ext.index.calls(*_PROCESS_STARTERS)]
+    callees = [ext.values.path(call.func) for call in ext.index.calls(*_PROCESS_STARTERS)]
     if not any(callee.startswith(("subprocess.", "os.", "asyncio.create_subprocess")) for callee in callees):
         return False
     # The command is often built apart from the call.
@@ -93,16 +95,30 @@ def _runs_installer(ext: Extension) -> bool:
 
 
 def _is_unguarded(ext: Extension, imported: Import) -> bool:
-    index, statement = ext.index, imported.statement
-    scope = index.scope_of(statement)
-    if flow.enclosing_try(index, statement, *flow.IMPORT_ERRORS):
+    statement = imported.statement
+    if ext.index.scope_of(statement) is ext.index.module:
+        return ext.guards.is_unconditional(statement)
+    if not is_live(ext, statement) or _is_optional(ext, imported.package):
         return False
-    if scope is index.module:
-        return index.parents[statement] is index.tree
-    others = [other.statement for other in ext.imports if other.package == imported.package]
-    if any(flow.enclosing_try(index, other, *flow.IMPORT_ERRORS) for other in others):
-        return False
-    return scope in at_load(ext) or scope in in_use(ext)
+    return not any(_asks_for_platform(ext, test) for test, _ in ext.guards.at(statement))
+
+
+def _is_optional(ext: Extension, package: str) -> bool:
+    """Whether the file anywhere provides for a package to be absent."""
+    statements = [imported.statement for imported in ext.imports if imported.package == package]
+    for statement in statements:
+        is_fallback = any(
+            isinstance(parent, ast.ExceptHandler) for _, parent in ext.index.ancestors(statement)
+        )
+        if is_fallback or ext.guards.catcher(statement, _ERROR) or ext.guards.expects(statement, _ERROR):
+            return True
+    probes = [call.args[0] for call in ext.index.calls("find_spec", "import_module") if call.args]
+    return any((ext.values.of(probe).text or package).partition(".")[0] == package for probe in probes)
+
+
+def _asks_for_platform(ext: Extension, test: ast.expr) -> bool:
+    paths = [ext.names.path(node) for node in ast.walk(test) if isinstance(node, ast.Name | ast.Attribute)]
+    return any(path.startswith(("sys.", "platform.", "os.name")) for path in paths)
 
 
 def _describe(imported: Import) -> MissingImport:

@@ -2,11 +2,9 @@
 
 import ast
 
-from ..analysis.values import entry_names
 from ..extension.base import Extension
-from ..extension.recognise import shows_purpose
-from ..findings import OldHit
-from ..python.imports import read_import
+from ..extension.recognise import entry_names, shows_purpose
+from ..findings import Hit, Outcome
 from ..python.scopes import Class
 from ..python.source import start_of
 from ..server import hooks, loader, versions
@@ -32,11 +30,9 @@ def no_entry_class(ext: Extension) -> Hits:
                 return "noon"
     '''
     kinds = [kind for kind in loader.FUNCTION_CLASSES if any(map(ext.has, hooks.of_class(kind, (0,))))]
-    message = (
-        "the file has no Tools, Pipe, Filter, Action or Event class, so the save fails; "
-        f"rename {quoted(ext.cls.name)}"
-    )
-    yield OldHit(ext.cls.node, f"{message} to '{kinds[0] if kinds else 'Tools'}'")
+    problem = "the file has no Tools, Pipe, Filter, Action or Event class"
+    remedy = f"rename {quoted(ext.cls.name)} to '{kinds[0] if kinds else 'Tools'}'"
+    yield Hit(ext.cls.node, problem, Outcome.SAVE_FAILS, remedy)
 
 
 @rule("OWU006", ERROR)
@@ -56,42 +52,45 @@ def shadowed_entry_class(ext: Extension) -> Hits:
     -   from open_webui.models.tools import Tools
     +   from open_webui.models.tools import Tools as ToolTable
     '''
-    index, kind = ext.index, ext.kind
-    last = max(index.module.bindings[kind], key=start_of)
-    if isinstance(last, ast.alias) and index.parents[index.statement(last)] is index.tree:
-        is_table = read_import(index, last).path == "open_webui.models.tools.Tools"
-        outcome = "the save fails" if is_table else "the server never sees the class"
-        yield OldHit(
-            last,
-            f"this import replaces the class {kind}, so {outcome}; import it under another name with 'as'",
-        )
-    if kind == "Tools":
+    yield from _replaced_by_import(ext)
+    if ext.kind in loader.FUNCTION_CLASSES:
+        yield from _other_kinds(ext)
+    if ext.kind == "Event" and ext.server < versions.EVENT_FUNCTIONS:
+        problem = f"{versions.show(ext.server)} has no event functions"
+        remedy = f"upgrade the server to {versions.show(versions.EVENT_FUNCTIONS)} or later"
+        yield Hit(ext.cls.node, problem, Outcome.SAVE_FAILS, remedy)
+
+
+def _replaced_by_import(ext: Extension) -> Hits:
+    last = max(ext.index.module.bindings[ext.kind], key=start_of)
+    if not isinstance(last, ast.alias) or not ext.guards.is_unconditional(last):
         return
+    if ext.index.scope_of(last) is not ext.index.module:
+        return
+    problem = f"this import replaces the class {ext.kind}"
+    remedy = "import it under another name with 'as'"
+    if ext.names.read_import(last).path == "open_webui.models.tools.Tools":
+        yield Hit(last, problem, Outcome.SAVE_FAILS, remedy)
+    else:
+        yield Hit(last, problem, Outcome.NEVER_RUNS, remedy, effect="the server never sees the class")
+
+
+def _other_kinds(ext: Extension) -> Hits:
+    kind = ext.kind
     place = loader.FUNCTION_CLASSES.index(kind)
     for earlier in loader.FUNCTION_CLASSES[:place]:
-        for binding in index.module.bindings.get(earlier, ())[:1]:
-            yield OldHit(
-                binding,
-                f"the name {earlier} makes the server load this file as a "
-                f"{earlier} and ignore {kind}; use another name",
-            )
-    for cls, name in entry_names(index).items():
+        if bindings := ext.index.module.bindings.get(earlier):
+            problem = f"the name {earlier} makes the server load this file as a {earlier} and ignore {kind}"
+            yield Hit(min(bindings, key=start_of), problem, Outcome.NEVER_RUNS, "use another name", effect="")
+    for cls, name in entry_names(ext.index).items():
         if name in loader.FUNCTION_CLASSES[place + 1 :] and _is_meant_as_entry(ext, cls, name):
-            yield OldHit(
-                cls.node,
-                f"the server loads this file as a {kind} and ignores {name}; "
-                f"move {name} to a file of its own",
-            )
-    if kind == "Event" and ext.server < versions.EVENT_FUNCTIONS:
-        yield OldHit(
-            ext.cls.node,
-            f"{versions.show(ext.server)} has no event functions, so the save fails; they need 0.10.0",
-        )
+            problem = f"the server loads this file as a {kind} and ignores {name}"
+            yield Hit(cls.node, problem, Outcome.NEVER_RUNS, f"move {name} to a file of its own", effect="")
 
 
 def _is_meant_as_entry(ext: Extension, cls: Class, kind: str) -> bool:
-    has_hook = any(ext.old_values.class_member(cls, hook) for hook in hooks.of_class(kind))
-    return has_hook and shows_purpose(ext.classes, cls, kind) and not ext.old_values.references_to(cls)
+    has_hook = any(ext.classes.member(cls, hook) for hook in hooks.of_class(kind))
+    return has_hook and shows_purpose(ext.classes, cls, kind) and not ext.calls.references(cls)
 
 
 @rule("OWU007", ERROR)
@@ -119,15 +118,14 @@ def uncallable_init(ext: Extension) -> Hits:
         return
     required = [parameter for parameter in init.parameters[1:] if parameter.is_required]
     if init.is_async or init.is_generator:
-        yield OldHit(
-            init.node,
-            "__init__ is not a plain function, so the save fails; make it a 'def' that returns nothing",
-        )
+        remedy = "make it a 'def' that returns nothing"
+        yield Hit(init.node, "__init__ is not a plain function", Outcome.SAVE_FAILS, remedy)
     elif not init.parameters:
-        yield OldHit(init.node, "__init__ takes no self, so the save fails; add the parameter")
+        yield Hit(init.node, "__init__ takes no self", Outcome.SAVE_FAILS, "write 'def __init__(self):'")
     elif required:
-        message = (
-            f"the server calls {ext.kind}() with no arguments, "
-            f"so the save fails on {quoted(required[0].name)}"
+        name = required[0].name
+        problem = f"the server calls {ext.kind}() with no arguments"
+        remedy = f"give it a default, as in '{name}=None', or make it a valve"
+        yield Hit(
+            required[0].node, problem, Outcome.SAVE_FAILS, remedy, effect=f"the save fails on {quoted(name)}"
         )
-        yield OldHit(required[0].node, f"{message}; give it a default, or make it a valve")

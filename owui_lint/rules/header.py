@@ -10,7 +10,6 @@ from ..extension.requirements import (
     pieces_with_effect,
     read_requirement,
 )
-from ..extension.requirements import requirements_line as requirements_line
 from ..findings import Hit, Outcome
 from ..plans import header as plans
 from ..python.source import Span

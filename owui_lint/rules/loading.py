@@ -1,22 +1,13 @@
-"""OWU001, OWU002 and OWU008 to OWU012: code that the server cannot load."""
+"""OWU001, OWU002, OWU008 to OWU011 and OWU013: code that the server cannot load."""
 
-import ast
-
-from ..analysis import flow
-from ..analysis.calls import at_load, in_use
-from ..analysis.values import Instance
-from ..extension.annotations import is_defined, is_postponed
+from ..extension import load_faults
 from ..extension.base import Extension
-from ..extension.members import offered_methods
 from ..extension.models import BASE_MODEL
-from ..extension.valves import valve_models
-from ..findings import Hit, OldHit, Outcome
+from ..findings import Hit, Outcome
 from ..plans.header import remove_bom
 from ..python import syntax
-from ..python.scopes import Function
-from ..python.source import Source, Span, start_of
-from .base import ERROR, Hits, quoted, rule
-from .outcomes import failure
+from ..python.source import Source, Span
+from .base import ERROR, Hits, outcome_of_error, quoted, rule
 
 
 def syntax_hit(source: Source, error: SyntaxError) -> Hit:
@@ -88,20 +79,17 @@ def relative_import(ext: Extension) -> Hits:
                 """Tell the time."""
                 return NOON
     '''
-    relative = [
-        node
-        for node in ext.index.all(ast.ImportFrom)
-        if node.level
-        and not flow.enclosing_try(ext.index, node, *flow.IMPORT_ERRORS)
-        and not any(flow.conditions(ext.index, node))
-    ]
-    if relative:
-        first = min(
-            relative, key=lambda node: (ext.index.scope_of(node) is not ext.index.module, start_of(node))
+    relative = load_faults.relative_imports(ext)
+    more = f" (here and in {len(relative) - 1} more places)" if len(relative) > 1 else ""
+    for statement in relative:
+        problem = f"an extension has no package to import from{more}"
+        yield Hit(
+            statement,
+            problem,
+            outcome_of_error(ext, statement),
+            "copy the code into this file",
+            once_for=True,
         )
-        more = f" (here and in {len(relative) - 1} more places)" if len(relative) > 1 else ""
-        message = f"an extension has no package to import from{more}, so {failure(ext, first)}"
-        yield OldHit(first, f"{message}; copy the code into this file")
 
 
 @rule("OWU009", ERROR)
@@ -121,23 +109,11 @@ def own_file_read(ext: Extension) -> Hits:
     -           return len(Path(__file__).read_text())
     +           return len(SOURCE)
     '''
-    for node in ext.index.reads("__file__"):
-        scope = ext.index.scope_of(node)
-        if scope in in_use(ext) and scope not in at_load(ext) and _is_opened(ext, node):
-            yield OldHit(
-                node,
-                "the server deletes __file__ after loading, so reading it in a call fails; "
-                "read it at module level",
-            )
-
-
-def _is_opened(ext: Extension, node: ast.Name) -> bool:
-    call = ext.index.parents[node]
-    callee = ext.old_values.path(call.func) if isinstance(call, ast.Call) else ""
-    method = getattr(ext.index.parents[call], "attr", "")
-    return callee == "builtins.open" or (
-        callee == "pathlib.Path" and method in ("read_text", "read_bytes", "open")
-    )
+    for call in load_faults.reads_of_own_file(ext):
+        problem = "the server deletes __file__ after loading"
+        yield Hit(
+            call, problem, Outcome.RAISES, "read it at module level", effect="reading it in a call fails"
+        )
 
 
 @rule("OWU010", ERROR)
@@ -156,8 +132,9 @@ def python_312_syntax(ext: Extension) -> Hits:
     +           return f"Hello {__user__['name']}"
     '''
     for node, what in syntax.newer_syntax(ext.source, ext.index):
-        yield OldHit(
-            node, f"{what} needs Python 3.12, so the save fails on a 3.11 server; write it the 3.11 way"
+        effect = "the save fails on a 3.11 server"
+        yield Hit(
+            node, f"{what} needs Python 3.12", Outcome.SAVE_MAY_FAIL, "write it the 3.11 way", effect=effect
         )
 
 
@@ -178,86 +155,40 @@ def unreadable_attribute(ext: Extension) -> Hits:
                 """Tell the time."""
                 return "noon"
     '''
-    if any(base in BASE_MODEL for base in ext.old_values.foreign_bases(ext.cls)):
-        yield OldHit(
-            ext.cls.node,
-            "the server cannot read the attributes of a BaseModel, so the save fails; "
-            "make Tools a plain class",
-        )
-    for method in ext.old_values.methods(ext.cls):
-        is_read = {"property", "cached_property"} & {*method.decorator_names}
-        if (
-            is_read
-            and method.node in ext.old_values.class_member(ext.cls, method.name)
-            and _raises_when_new(ext, method)
-        ):
-            message = f"the server reads the property {quoted(method.name)} and it raises, so the save fails"
-            yield OldHit(method.node, f"{message}; make it a private method")
+    if any(base in BASE_MODEL for base in ext.classes.foreign_bases(ext.cls)):
+        problem = "the server cannot read the attributes of a BaseModel"
+        yield Hit(ext.cls.node, problem, Outcome.SAVE_FAILS, "make Tools a plain class")
+    for method in load_faults.raising_properties(ext):
+        problem = f"the server reads the property {quoted(method.name)} and it raises"
+        yield Hit(method.node, problem, Outcome.SAVE_FAILS, "make it a private method")
 
 
-def _raises_when_new(ext: Extension, method: Function) -> bool:
-    """Whether a property raises outright, or behind `if not self.valves.x` with an empty default."""
-    for statement in method.node.body[bool(method.docstring) :][:1]:
-        match statement:
-            case ast.Raise():
-                return True
-            case ast.If(test=ast.UnaryOp(op=ast.Not(), operand=ast.Attribute() as read), body=[ast.Raise()]):
-                model = valve_models(ext).get("Valves")
-                if model and ext.old_values.of(read.value) == Instance(model.cls):
-                    defaults = [field.default for field in model.fields if field.name == read.attr]
-                    is_set = bool(ext.index.stores(read.attr))
-                    return not is_set and any(isinstance(d, ast.Constant) and not d.value for d in defaults)
-    return False
+@rule("OWU013", ERROR)
+def table_declared_again(ext: Extension) -> Hits:
+    '''A table is declared on the server's `Base`, which refuses it the second time.
 
-
-@rule("OWU012", ERROR)
-def undefined_at_load(ext: Extension) -> Hits:
-    """Code that runs when the file loads uses a name that is not defined.
-
-    Usually an import is missing. Only the server's log shows the NameError.
+    The server executes the file again whenever it is saved, and its `Base` outlives the module. So the first
+    save works, and every later one fails until the server is restarted.
 
     Example:
-    -   from pydantic import BaseModel
-    +   from pydantic import BaseModel, Field
+        from open_webui.internal.db import Base
+        from sqlalchemy import Column, String
 
-        class Filter:
-            class Valves(BaseModel):
-                priority: int = Field(default=0)
+        class Visit(Base):
+            __tablename__ = "clock_visit"
+    +       __table_args__ = {"extend_existing": True}
+            id = Column(String, primary_key=True)
 
-            def __init__(self):
-                self.valves = self.Valves()
-
-            async def inlet(self, body: dict) -> dict:
-                return body
-    """
-    index = ext.index
-    found: dict[str, ast.Name] = {}
-    for scope in filter(
-        None, [*(s for s in at_load(ext) if not isinstance(s, Function)), ext.method("__init__")]
-    ):
-        for name, reads in scope.reads.items():
-            if (
-                name not in scope.bindings
-                and name not in index.module.bindings
-                and not is_defined(ext, reads[0], scope)
-            ):
-                sure = [
-                    node for node in reads if flow.is_unconditional(index, node) and _is_evaluated(ext, node)
-                ]
-                found.update({name: min(sure, key=start_of)} if sure and name not in found else {})
-    for name, node in found.items():
-        yield OldHit(
-            node, f"{quoted(name)} is not defined when the file loads, so the save fails; import or define it"
+        class Tools:
+            async def now(self) -> str:
+                """Tell the time."""
+                return "noon"
+    '''
+    for cls in load_faults.tables_declared_once(ext):
+        yield Hit(
+            cls.node,
+            f"the server's Base keeps the table of {quoted(cls.name)} when the file is loaded again",
+            Outcome.SAVE_MAY_FAIL,
+            """add '__table_args__ = {"extend_existing": True}'""",
+            effect="every save after the first one fails",
         )
-
-
-def _is_evaluated(ext: Extension, node: ast.Name) -> bool:
-    """Not in an annotation that Python skips, nor in a tool's, which OWU307 reports."""
-    for child, parent in ext.index.ancestors(node):
-        if child is getattr(parent, "annotation", None) or child is getattr(parent, "returns", None):
-            statement = ext.index.statement(parent)
-            is_local = isinstance(parent, ast.AnnAssign) and isinstance(ext.index.scope_of(parent), Function)
-            return not (
-                is_postponed(ext) or is_local or ext.index.scopes.get(statement) in offered_methods(ext)
-            )
-    return True

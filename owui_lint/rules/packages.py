@@ -6,8 +6,7 @@ from ..extension.requirements import SERVER_ITSELF, Effect, Requirement, pieces_
 from ..findings import Hit, Outcome
 from ..plans import header as plans
 from ..server import packages, versions
-from .base import ERROR, WARNING, Hits, listed, quoted, rule
-from .outcomes import failure
+from .base import ERROR, WARNING, Hits, listed, outcome_of_error, quoted, rule
 
 
 @rule("OWU107", ERROR)
@@ -42,7 +41,7 @@ def missing_package(ext: Extension) -> Hits:
         problem = (
             f"{versions.show(ext.server)} has no module {quoted(missing.module)}{_history(ext, missing)}"
         )
-        outcome = Outcome(failure(ext, statement))
+        outcome = outcome_of_error(ext, statement)
         fix = plans.require_package(ext, missing)
         yield Hit(missing.imported.alias, problem, outcome, _remedy(missing), fix, once_for=missing.module)
 

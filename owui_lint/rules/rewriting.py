@@ -2,14 +2,12 @@
 
 import ast
 
-from ..analysis import flow
 from ..extension.base import Extension
 from ..extension.rewritten import Rewrite, is_bare_string, is_text_used, rewrites
 from ..findings import Hit, Outcome
 from ..plans import strings
 from ..server import loader
-from .base import ERROR, WARNING, Hits, quoted, rule
-from .outcomes import failure
+from .base import ERROR, WARNING, Hits, outcome_of_error, quoted, rule
 
 
 def _change(rewrite: Rewrite, place: str = "") -> str:
@@ -40,10 +38,10 @@ def rewritten_code(ext: Extension) -> Hits:
                 rewrite.span, _change(rewrite), Outcome.RAISES, remedy, effect="the line raises NameError"
             )
         elif isinstance(node, ast.ImportFrom) and rewrite.name not in loader.REWRITTEN_PACKAGES:
-            is_caught = flow.enclosing_try(ext.index, node, *flow.IMPORT_ERRORS)
+            is_caught = ext.guards.catcher(node, "ModuleNotFoundError")
             effect = "the import always fails" if is_caught else None
             remedy = f"write 'import {node.module}' instead"
-            yield Hit(rewrite.span, _change(rewrite), Outcome(failure(ext, node)), remedy, effect=effect)
+            yield Hit(rewrite.span, _change(rewrite), outcome_of_error(ext, node), remedy, effect=effect)
 
 
 @rule("OWU004", WARNING)

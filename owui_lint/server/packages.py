@@ -191,6 +191,12 @@ def holders_of_module(name: str) -> list[str]:
     ]
 
 
+def is_namespace(name: str) -> bool:
+    """Whether several distributions put their modules under a name, and none of them owns it."""
+    modules = _by_top_level().get(name, [])
+    return len({owner for _, owner in modules}) > 1 and all(module != name for module, _ in modules)
+
+
 def with_needs(names: Iterable[str]) -> set[str]:
     """The distributions, and all that they require as far as the table knows."""
     found = set(names)

@@ -1,0 +1,147 @@
+"""Reads of a variable that its own function, or the module, has not assigned by then.
+
+Following a variable is slow and nearly all are sound, so each is first judged by where it is written.
+"""
+
+import ast
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from .bypasses import follows_handler, interruption, is_inside, skipping_branch
+from .guards import block_of
+from .index import Index
+from .program import Program
+from .scopes import Class, Function, Scope
+from .source import end_of, start_of
+from .states import START, Assigned, Deleted, State, beginnings
+from .undefined import is_bound_above, is_provided_for
+
+
+class Cause(Enum):
+    NEVER_BOUND = auto()  # on any path; the node is the first binding
+    DELETED = auto()  # the node is the target of `del`, or a handler that names its exception so
+    INTERRUPTED = auto()  # the node may raise before the assignment is reached
+    SKIPPED = auto()  # the node is an `if` that holds the only assignments
+
+
+class Unbound(NamedTuple):
+    read: ast.Name
+    cause: Cause
+    node: ast.AST
+
+
+def unbound_reads(program: Program) -> Iterator[Unbound]:
+    index = program.index
+    for scope in index.scopes.values():
+        if type(scope) is Function or scope is index.module:
+            for name, bindings in scope.bindings.items():
+                for read in _doubtful_reads(index, scope, name, bindings):
+                    found = _judge(program, scope, read)
+                    if found and not is_provided_for(program, read):
+                        yield found
+    yield from _early_in_class_bodies(program)
+
+
+def _doubtful_reads(index: Index, scope: Scope, name: str, bindings: list[ast.AST]) -> list[ast.Name]:
+    """The reads that the first binding does not plainly come before."""
+    reads = scope.reads.get(name, [])
+    first = min(bindings, key=start_of) if len(bindings) > 1 else bindings[0]
+    if type(index.parents[first]) is ast.AugAssign and type(first) is ast.Name:
+        return [first, *reads]
+    if not reads:
+        return []
+    if len(bindings) > 1 or type(first) is ast.ExceptHandler:
+        handlers = [node for node in bindings if type(node) is ast.ExceptHandler]
+        if handlers or any(type(getattr(node, "ctx", None)) is ast.Del for node in bindings):
+            return [read for read in reads if not any(is_inside(read, handler) for handler in handlers)]
+    if type(first) is ast.arg:
+        return []
+    statement = index.statement(first)
+    holder = index.parents[statement]
+    # The target of a loop or of `with` is bound in its own block.
+    start = start_of(first) if hasattr(statement, "body") and statement is not first else end_of(statement)
+    if holder is scope.node:
+        return [read for read in reads if read.lineno <= start[0] and start_of(read) < start]
+    block = block_of(statement, holder)
+    last_line = block[-1].end_lineno or 0
+    outside = [
+        read
+        for read in reads
+        if read.lineno > last_line or (read.lineno <= start[0] and start_of(read) < start)
+    ]
+    return [read for read in outside if not _follows_other_binding(read, bindings, last_line)]
+
+
+def _follows_other_binding(read: ast.Name, bindings: list[ast.AST], after_line: int) -> bool:
+    return any(after_line < start_of(binding)[0] < read.lineno for binding in bindings)
+
+
+def _judge(program: Program, scope: Scope, read: ast.Name) -> Unbound | None:
+    index, variable = program.index, program.flow.variable(read)
+    if variable.comprehension or program.flow.foreign_writes(variable):
+        return None
+    if scope is index.module and (program.names.implicit(read.id) or program.names.star_imports):
+        return None
+    state = program.flow.exact_state(read)
+    origins = list(beginnings(state)) if state else []
+    first = min(scope.bindings[read.id], key=start_of)
+    starts_unbound = START in origins and type(first) is not ast.arg
+    deletions = [node for origin in origins if (node := _deletion(index, origin, read))]
+    deletions.sort(key=start_of)
+    if origins and len(deletions) + starts_unbound == len(origins):
+        return (
+            Unbound(read, Cause.DELETED, deletions[0])
+            if deletions
+            else Unbound(read, Cause.NEVER_BOUND, first)
+        )
+    for handler in deletions:
+        if isinstance(handler, ast.ExceptHandler) and follows_handler(program, read, handler):
+            return Unbound(read, Cause.DELETED, handler)
+    if not starts_unbound or isinstance(first, ast.alias):
+        return None  # Whether an import fails depends on the server.
+    if failing := interruption(program, read, first):
+        return Unbound(read, Cause.INTERRUPTED, failing)
+    branch = skipping_branch(program, read, first)
+    return Unbound(read, Cause.SKIPPED, branch) if branch else None
+
+
+def _deletion(index: Index, origin: State, read: ast.Name) -> ast.AST | None:
+    """What has deleted the variable since. A handler does so too when it is left by `raise` or `break`."""
+    if isinstance(origin, Deleted):
+        return origin.node
+    if not isinstance(origin, Assigned):
+        return None
+    for node, _ in index.ancestors(origin.binding):
+        if isinstance(node, ast.ExceptHandler) and node.name == read.id and not is_inside(read, node):
+            return node
+    return None
+
+
+def _early_in_class_bodies(program: Program) -> Iterator[Unbound]:
+    """A class body runs at once, and so cannot see what the module defines further down."""
+    index = program.index
+    module = index.module
+    for cls in index.classes:
+        if not _runs_with_module(cls) or program.names.star_imports:
+            continue
+        for name in cls.reads.keys() & module.bindings.keys():
+            read = min(cls.reads[name], key=start_of)
+            if is_bound_above(index, read, module) or is_bound_above(index, read, cls):
+                continue
+            is_shared = any(index.scope_of(binding) is not module for binding in module.bindings[name])
+            if is_shared or program.names.implicit(name) or index.comprehension_of(read):
+                continue
+            first = min(module.bindings[name], key=start_of)
+            early = [node for node in cls.reads[name] if not is_bound_above(index, node, cls)]
+            yield from (
+                Unbound(node, Cause.NEVER_BOUND, first)
+                for node in early
+                if not is_provided_for(program, node)
+            )
+
+
+def _runs_with_module(scope: Scope) -> bool:
+    while isinstance(scope, Class) and scope.parent:
+        scope = scope.parent
+    return scope.parent is None
