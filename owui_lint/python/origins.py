@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from .calls import Site
 from .containers import Display
 from .library import COPIERS
 from .objects import Instance, OwnClass, OwnFunction
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
     from .program import Program
 
 MAX_PLACES = 3_000
+MAX_NESTED_CALLS = 3
+
+
+class _Place(NamedTuple):
+    node: ast.AST
+    calls: tuple[Site, ...]  # those whose results are being followed, innermost last
 
 
 class Origins:
@@ -53,13 +60,40 @@ class Origins:
         return self._closure(node, sources)
 
     def _closure(self, start: ast.AST, sources: Callable[[ast.AST], Iterator[ast.AST]]) -> list[ast.AST]:
-        found, seen = [start], {start}
-        for place in found:
-            for source in sources(place) if len(found) < MAX_PLACES else ():
+        pending = [_Place(start, ())]
+        seen = set(pending)
+        for place in pending:
+            for source in self._step_back(place, sources) if len(pending) < MAX_PLACES else ():
                 if source not in seen:
                     seen.add(source)
-                    found.append(source)
-        return found
+                    pending.append(source)
+        return list(dict.fromkeys(place.node for place in pending))
+
+    def _step_back(self, place: _Place, sources: Callable[[ast.AST], Iterator[ast.AST]]) -> Iterator[_Place]:
+        """Inside a call whose result is being followed, a parameter leads to that call's argument alone."""
+        node, calls = place
+        if type(node) is ast.arg and calls and calls[-1].function is self._index.scope_of(node):
+            yield from (_Place(given, calls[:-1]) for given in _argument(calls[-1], node))
+            return
+        entered = {
+            result: site
+            for site in self._sites_behind(node)
+            if site.function
+            for result in site.function.results
+        }
+        for source in sources(node):
+            if source in entered:
+                yield _Place(source, (*calls, entered[source])[-MAX_NESTED_CALLS:])
+            else:
+                # What is kept in an attribute may have been put there during any call.
+                yield _Place(
+                    source, () if type(node) is ast.Attribute and type(source) is not ast.Name else calls
+                )
+
+    def _sites_behind(self, node: ast.AST) -> Iterator[Site]:
+        made = self._program.values.of(node.value).each(Coroutine) if type(node) is ast.Await else ()
+        for call in [node] if type(node) is ast.Call else [coroutine.made_at for coroutine in made]:
+            yield from self._program.calls.targets(call)
 
     def _is_open(self, place: ast.AST) -> bool:
         function = self._index.scope_of(place) if isinstance(place, ast.arg) else None
@@ -105,11 +139,10 @@ class Origins:
     def _arguments(self, arg: ast.arg) -> Iterator[ast.AST]:
         function = self._index.scope_of(arg)
         if isinstance(function, Routine):
-            default = next(parameter.default for parameter in function.parameters if parameter.node is arg)
             for site in sorted(
                 self._program.calls.callers(function).sites, key=lambda site: start_of(site.call)
             ):
-                yield from filter(None, [site.binding.given.get(arg.arg, default)])
+                yield from _argument(site, arg)
 
     def _stored_in(self, node: ast.Attribute | ast.Subscript | ast.Call) -> Iterator[ast.AST]:
         program = self._program
@@ -173,3 +206,9 @@ class Origins:
                     for child in ast.iter_child_nodes(node)
                 ]
                 yield from (child for child in children if isinstance(child, ast.expr))
+
+
+def _argument(site: Site, arg: ast.arg) -> list[ast.expr]:
+    default = next((parameter.default for parameter in site.parameters if parameter.node is arg), None)
+    given = site.binding.given.get(arg.arg, default)
+    return [given] if given else []

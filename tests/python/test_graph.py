@@ -47,6 +47,7 @@ def test_a_route_is_found_from_both_ends(route):
 def test_a_value_does_not_go_everywhere(route):
     program, made, end = ends(route)
     assert end not in {use.site for use in program.graph.uses(made)}
+    assert made not in program.origins.of(end.args[0])
 
 
 @pytest.mark.parametrize(
@@ -96,3 +97,15 @@ def test_ingredients_go_through_operations():
     """)
     found = program.origins.ingredients(shown(program)[0])
     assert [node.arg for node in found if isinstance(node, ast.arg)] == ["user"]
+
+
+def test_ingredients_keep_the_calls_of_one_helper_apart():
+    program = program_of("""
+        def clean(d):
+            return {k: v for k, v in d.items()}
+        def f(mine, theirs):
+            clean(theirs)
+            show(clean(mine))
+    """)
+    found = program.origins.ingredients(shown(program)[0])
+    assert [node.arg for node in found if isinstance(node, ast.arg)] == ["d", "mine"]
