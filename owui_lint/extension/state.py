@@ -167,8 +167,13 @@ class _Accesses:
         for (owner, name, *_), known in self._by_name.items():
             assert isinstance(owner, Scope) and isinstance(name, str)
             for node, read in self._shared.mentions(owner, name):
-                if type(getattr(node, "ctx", ast.Load())) is ast.Load and node not in self._shared.stores:
-                    yield Access(node, reads=[variable for variable, path in known if overlap(path, read)])
+                # To assign `self.user["name"]` is to read `self.user`.
+                is_store = node in self._shared.stores or type(getattr(node, "ctx", None)) in (
+                    ast.Store,
+                    ast.Del,
+                )
+                used = [(variable, path) for variable, path in known if not is_store or len(path) < len(read)]
+                yield Access(node, reads=[variable for variable, path in used if overlap(path, read)])
 
     def _calls(self, scope: Scope) -> Iterator[Access]:
         ext = self._ext

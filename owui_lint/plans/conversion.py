@@ -4,7 +4,7 @@ Each task on a function is planned once, as a part that any number of fixes can 
 """
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from ..extension.base import Extension, cached
@@ -81,18 +81,20 @@ class Conversion:
 
     def wait_for(self, part: Part, call: ast.Call, kind: type[Await] = Await) -> None:
         """Await a call, which makes its function async."""
-        ext, scope = self._ext, self._index.scope_of(call)
-        if any(isinstance(parent, ast.GeneratorExp) for _, parent in self._index.ancestors(call)):
-            raise Withheld(f"the call on line {call.lineno} is inside a generator expression")
         # The threads of two calls can wait for each other's transaction while the loop goes on.
-        for held, danger in (_STOP_AN_AWAIT if kind is Await else _STOP_A_THREAD).items():
-            if holding(ext).is_held(held, call):
-                raise Withheld(f"on line {call.lineno} the code {danger}")
-        parent = self._index.parents[call]
-        binds_tighter = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await) and parent.value is call
-        part.steps.append(kind(exact_span(ext, call), binds_tighter or bool(self._index.call_of(call))))
+        self.let_wait(part, call, _STOP_AN_AWAIT if kind is Await else _STOP_A_THREAD)
+        part.steps.append(kind(exact_span(self._ext, call), needs_parentheses(self._ext, call)))
         if kind is not Await:
-            part.steps += ensure_import(ext, "asyncio", call)
+            part.steps += ensure_import(self._ext, "asyncio", call)
+
+    def let_wait(self, part: Part, node: ast.expr, dangers: Mapping[Held, str] = _STOP_AN_AWAIT) -> None:
+        """Make it possible for an `await` to stand at an expression."""
+        if any(isinstance(parent, ast.GeneratorExp) for _, parent in self._index.ancestors(node)):
+            raise Withheld(f"the call on line {node.lineno} is inside a generator expression")
+        for held, danger in dangers.items():
+            if holding(self._ext).is_held(held, node):
+                raise Withheld(f"on line {node.lineno} the code {danger}")
+        scope = self._index.scope_of(node)
         if not (isinstance(scope, Routine) and scope.is_async):
             part.needs.append(self.part(self.make_async, scope))
 
@@ -223,6 +225,13 @@ class Conversion:
                 self._move_helper(part, site, scope)
             else:
                 part.needs.append(self.part(self.run_in_thread, caller))
+
+
+def needs_parentheses(ext: Extension, node: ast.expr) -> bool:
+    """Whether the code around an expression binds tighter than an `await` before it."""
+    parent = ext.index.parents[node]
+    is_operand = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await) and parent.value is node
+    return is_operand or ext.index.call_of(node) is not None
 
 
 def _name(scope: Scope) -> str:

@@ -71,6 +71,14 @@ def add_await(ext: Extension, call: ast.Call, risk: str = "") -> Fix:
     return Fix.proven(title, part.steps, because=because)
 
 
+def let_wait(ext: Extension, node: ast.expr) -> Part:
+    """For other plans: what an `await` at an expression needs. It has no `needs` in an async function."""
+    planner, part = conversion(ext), Part()
+    planner.let_wait(part, node)
+    planner.check(part)
+    return part
+
+
 def _check_that_it_ends(ext: Extension, call: ast.Call, callee: Routine) -> None:
     if fate(ext, call) is Fate.DROPPED and effects(ext).open_ended_wait.find(callee):
         raise Withheld(f"'{callee.name}' goes on until something else ends it, so it needs a task of its own")

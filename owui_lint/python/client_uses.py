@@ -13,7 +13,7 @@ from .objects import Partial
 from .program import Program
 from .scopes import keyword, last_name, unpacks
 from .uses import How, Use
-from .value import Pending, Union
+from .value import Value, may_lead_to
 
 _CONNECT_IF_GIVEN_A_HOST = ("smtplib.SMTP", "smtplib.SMTP_SSL", "ftplib.FTP", "ftplib.FTP_TLS")
 _OPEN_SQLITE = ("sqlite3.connect", "sqlite3.Connection")
@@ -42,8 +42,11 @@ class ClientUses:
 
     @cached_property
     def _uses(self) -> list[Use]:
-        uses = self._program.graph.trail(self._sources(), lambda node: _leads_on(self._values.of(node)))
+        uses = self._program.graph.trail(self._sources(), self._leads_on)
         return [use for use in uses if not use.is_nested]
+
+    def _leads_on(self, node: ast.expr) -> bool:
+        return may_lead_to(self._values.of(node), _is_near_a_client, self._program)
 
     def _sources(self) -> Iterator[ast.AST]:
         index = self._index
@@ -56,6 +59,13 @@ class ClientUses:
                 yield alias
         for name in sorted(names):
             yield from (node for node in index.mentions(name) if self._program.names.path(node))
+        yield from (parameter for parameter in index.all(ast.arg) if self._is_declared_a_client(parameter))
+
+    def _is_declared_a_client(self, parameter: ast.arg) -> bool:
+        """Where its callers cannot be followed, a parameter is what its annotation says."""
+        if not (parameter.annotation and last_name(parameter.annotation).endswith(("Client", "Session"))):
+            return False
+        return clients.is_known(self._program.names.path(parameter.annotation).partition(".")[0])
 
     @cached_property
     def _sites(self) -> list[tuple[Site, str]]:
@@ -183,10 +193,8 @@ class ClientUses:
         return self._values.paths(node) if self._values.of(node).without_none.are_all(Imported) else []
 
 
-def _leads_on(values: Union) -> bool:
-    if any(clients.leads_on(value.path) for value in values.each(Imported)):
-        return True
-    return any(isinstance(value, Partial | Pending) for value in values)
+def _is_near_a_client(value: Value) -> bool:
+    return isinstance(value, Partial) or (isinstance(value, Imported) and clients.leads_on(value.path))
 
 
 def _reads_in_pieces(use: Use) -> bool:

@@ -148,6 +148,10 @@ _LIBRARIES: dict[str, list[Api]] = {
     "aiofiles": [Api(r"\.open\(\)", awaits="read|readline|readlines|write|writelines|flush", style=ASYNC)],
     "starlette": [Api(r"\.concurrency", awaits="run_in_threadpool")],
     "fastapi": [Api(r"\.concurrency", awaits="run_in_threadpool")],
+    "mcp": [
+        Api(r"(\.client\.session)?\.ClientSession\(\)", awaits=r"initialize|call_tool|list_\w+", style=ASYNC)
+    ],
+    "websockets": [Api(r"\.connect\(\)", awaits="send|recv|close", style=ASYNC)],
     "websocket": [Api("", "create_connection"), Api(r"\.(create_connection|WebSocket)\(\)", "connect|recv")],
     # Models
     "openai": [
@@ -175,7 +179,10 @@ _LIBRARIES: dict[str, list[Api]] = {
     "ollama": [Api(r"(\.Client\(\))?", _OLLAMA), Api(r"\.AsyncClient\(\)", awaits=_OLLAMA)],
     "litellm": [Api("", "completion|embedding|image_generation", "acompletion|aembedding")],
     **{
-        package: [Api(_CHAT_MODEL, "invoke|batch", "ainvoke|abatch")]
+        package: [
+            Api(_CHAT_MODEL, "invoke|batch", "ainvoke|abatch"),
+            Api(rf"{_CHAT_MODEL}\.astream\(\)", style=ASYNC),
+        ]
         for package in ("langchain_openai", "langchain_ollama", "langchain_anthropic")
     },
     # Other services

@@ -51,6 +51,7 @@ _OWN_ATTRIBUTES = (
     "__name__",
 )
 _RUN_COROUTINES = ("asyncio.", "inspect.", "anyio.")
+_RUN_IN_THREADS = ("starlette", "fastapi")
 _TAKE_DATA = (
     *(
         "json.",
@@ -82,7 +83,7 @@ _TAKE_COLLECTIONS = (
     "any",
     "all",
 )
-_MAY_KEEP = ("append", "add", "insert", "setdefault", "extend", "update", "get", "pop")
+_MAY_KEEP = ("append", "add", "insert", "setdefault", "extend", "update")
 
 
 def handed_to_thread(program: Program, call: ast.Call) -> Site | None:
@@ -129,7 +130,8 @@ class Fates:
             return Fate.DROPPED
         if use.how is How.ARGUMENT and isinstance(use.site, ast.Call):
             return self._as_argument(use, use.site)
-        if use.how in _TAKE_ANYTHING or self._host_takes_data(use):
+        is_looked_up = use.how is How.KEY and type(getattr(use.site, "ctx", None)) is ast.Load
+        if use.how in _TAKE_ANYTHING or is_looked_up or self._host_takes_data(use):
             return Fate.MISTAKEN
         if use.is_nested:
             return Fate.UNCLEAR
@@ -173,7 +175,10 @@ class Fates:
             return callee.name not in _MAY_KEEP
         if isinstance(callee, OwnClass):
             return "pydantic.BaseModel" in self._program.classes.foreign_bases(callee.cls)
-        return isinstance(callee, Imported) and callee.path.startswith(_TAKE_DATA)
+        if not isinstance(callee, Imported):
+            return False
+        is_a_clients = clients.blocks(callee.path) or clients.needs_await(callee.path)
+        return callee.path.startswith(_TAKE_DATA) or (is_a_clients and callee.package not in _RUN_IN_THREADS)
 
 
 def _weightiest(fates: Iterable[Fate]) -> Fate:

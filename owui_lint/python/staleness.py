@@ -169,11 +169,13 @@ class _Walk:
 
     def _attempt(self, attempt: ast.Try | ast.TryStar, state: _State) -> _State:
         outer, self._passed = self._passed, state
+        returned_before, self._returned = self._returned, _UNREACHABLE
         finished = self._block(attempt.body, state)
         interrupted = self._passed
         ends = [self._block(handler.body, interrupted) for handler in attempt.handlers]
         ends.append(self._block(attempt.orelse, finished))
         self._block(attempt.finalbody, self._passed)
+        self._returned = self._block(attempt.finalbody, self._returned).joined(returned_before)
         self._passed = self._passed.joined(outer)
         return self._block(attempt.finalbody, _join(ends))
 
