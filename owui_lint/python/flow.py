@@ -31,11 +31,15 @@ class Flow:
         self._walks: dict[tuple[Variable, Place], Walk] = {}
         self._steady: dict[Variable, State | None] = {}
         self._places: dict[Variable, dict[Place, Occurrences]] = {}
+        self._tested: dict[str, bool] = {}
         self._successors: dict[Walk, dict[State | ast.AST, list[State | ast.AST]]] = {}
 
     def variable(self, name: ast.Name) -> Variable:
         index = self._index
-        scope, comprehension = index.scope_of(name), index.comprehension_of(name)
+        scope = index.homes.get(name) or index.scope_of(name)
+        if not index.is_loop_variable(name.id):
+            return Variable(name.id, scope)
+        comprehension = index.comprehension_of(name)
         if comprehension and index.scope_of(comprehension) is not scope:
             comprehension = None  # A lambda inside it has captured the variable.
         return Variable(name.id, scope, comprehension)
@@ -48,6 +52,10 @@ class Flow:
         if variable not in self._steady:
             self._steady[variable] = self._steady_state(variable)
         return self._steady[variable] or self._walk(variable).at.get(name)
+
+    def is_steady(self, name: ast.Name) -> bool:
+        """Whether every read of that name in its scope gets the same."""
+        return not self._index.is_loop_variable(name.id) and self._steady.get(self.variable(name)) is not None
 
     def exact_state(self, name: ast.Name) -> State | None:
         """The same, where it matters whether the variable is still unbound or deleted again."""
@@ -160,6 +168,12 @@ class Flow:
         return (subject, condition) if subject and condition and condition.test is test else None
 
     # Attributes and items
+
+    def is_ever_tested(self, attribute: str) -> bool:
+        if attribute not in self._tested:
+            accesses = self._index.attributes.get(attribute, ())
+            self._tested[attribute] = any(condition_on(self._names, access) for access in accesses)
+        return self._tested[attribute]
 
     def place_state(self, node: ast.expr) -> State | None:
         """The same for `a.b` or `a["b"]`. START unless this very function tests or assigns it."""

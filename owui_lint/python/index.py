@@ -62,7 +62,7 @@ class Index:
         self.scopes: dict[ast.AST, Scope] = {tree: self.module}
         self.parents: dict[ast.AST, ast.AST] = {}
         self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
-        self._homes: dict[ast.AST, Scope] = {}  # of every name
+        self.homes: dict[ast.AST, Scope] = {}  # of every name
         self._exits: dict[ast.AST, list[ast.If]] = {}
         # The variables of each comprehension, which are its own and not its function's.
         self._loop_variables: dict[str, dict[ast.AST, list[ast.AST]]] = {}
@@ -76,7 +76,7 @@ class Index:
         """The hot loop. It uses a queue, not recursion, so any depth is fine."""
         parents, attributes, nodes, reads = self.parents, self.attributes, scope.nodes, scope.reads
         name, constant, attribute, load = ast.Name, ast.Constant, ast.Attribute, ast.Load
-        child_fields, scope_kinds, homes = _CHILD_FIELDS, _SCOPES, self._homes
+        child_fields, scope_kinds, homes = _CHILD_FIELDS, _SCOPES, self.homes
         skippable = ast.If if scope is self.module else None
         body = getattr(scope.node, "body")  # noqa: B009
         queue: list[Any] = list(body) if type(body) is list else [body]
@@ -131,7 +131,7 @@ class Index:
         if args := getattr(scope.node, "args", None):
             for arg in (*args.posonlyargs, *args.args, *args.kwonlyargs, args.vararg, args.kwarg):
                 if arg:
-                    self._homes[arg] = scope
+                    self.homes[arg] = scope
                     bindings[arg.arg].append(arg)
         for kind in scope.nodes.keys() & _NAMED:
             for node in scope.nodes[kind]:
@@ -199,7 +199,7 @@ class Index:
     def scope_of(self, node: ast.AST) -> Scope:
         # Most nodes that are asked about start with a name.
         start = node.func if type(node) is ast.Call else node
-        if home := self._homes.get(start.value if type(start) is ast.Attribute else start):
+        if home := self.homes.get(start.value if type(start) is ast.Attribute else start):
             return home
         parents, scopes = self.parents, self.scopes
         while node in parents:

@@ -12,7 +12,7 @@ from .places import item_access
 from .scopes import Class, Routine
 from .source import start_of
 from .states import START, Assigned, beginnings
-from .value import ANY_KEY, Coroutine
+from .value import ANY_KEY, Coroutine, Method
 
 if TYPE_CHECKING:
     from .program import Program
@@ -173,6 +173,12 @@ class Origins:
         for callee in values.of(call.func).each(OwnFunction):
             if not (callee.function.is_async or callee.function.is_generator):
                 yield from callee.function.results
+        if (
+            isinstance(call.func, ast.Attribute)
+            and call.func.attr == "copy"
+            and values.of(call.func).each(Method)
+        ):
+            yield call.func.value
         if values.path(call.func) in (*COPIERS, "typing.cast") and call.args and not call.keywords:
             yield call.args[-1]
 

@@ -59,6 +59,19 @@ class Solver:
         answer: T = question.answer
         return answer
 
+    def answer_directly(self, key: K, work: Callable[[K], T]) -> T:
+        """The same, and cheaper, for work that cannot lead back to itself but through another question."""
+        if not self._stack:
+            self.settled[key] = answer = work(key)
+            return answer
+        asker = self._stack[-1]
+        was_unsettled, asker.is_unsettled = asker.is_unsettled, False
+        answer = work(key)
+        if not asker.is_unsettled:
+            self.settled[key] = answer
+            asker.is_unsettled = was_unsettled
+        return answer
+
     def _work_on(self, question: _Question) -> None:
         question.is_unsettled = False
         self._stack.append(question)

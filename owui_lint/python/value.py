@@ -151,7 +151,7 @@ def one(value: Value) -> Union:
 
 
 def join(unions: Iterable[Union]) -> Union:
-    parts = [union for union in unions if union]
+    parts = [*filter(None, unions)]
     if len(parts) < 2:
         return parts[0] if parts else NOTHING
     joined = parts[0].union(*parts[1:])

@@ -47,12 +47,20 @@ class Values:
         self._index = program.index
         self._flow = program.flow
         self._answer = program.solver.answer
+        self._solver = program.solver
         self._settled = program.solver.settled
+        # The variables that hold the same wherever their scope reads them.
+        self._steady: dict[tuple[Scope, str], Union] = {}
 
     def of(self, node: ast.expr | None) -> Union:
         found: Union | None = self._settled.get(node)
         if found is not None:
             return found
+        # Names and attributes are most of what is asked, and no circle closes through them alone.
+        if type(node) is ast.Name:
+            return self._name(node)
+        if type(node) is ast.Attribute:
+            return self._solver.answer_directly(node, self._attribute)
         if type(node) is ast.Constant:
             return one(constant(node.value))
         evaluate = _EVALUATORS.get(type(node))
@@ -73,13 +81,51 @@ class Values:
     # Variables
 
     def _name(self, node: ast.Name) -> Union:
-        if type(node.ctx) is ast.Store and type(self._index.parents[node]) is not ast.AugAssign:
-            return self.bound(node)
+        scope = self._index.homes.get(node) or self._index.scope_of(node)
+        if type(node.ctx) is not ast.Load:
+            is_read = type(node.ctx) is ast.Store and type(self._index.parents[node]) is ast.AugAssign
+            return self._varying(node) if is_read else self.bound(node)
+        key = (scope, node.id)
+        found = self._steady.get(key)
+        if found is not None:
+            return found
+        found = self._defined_once(node, scope)
+        if found is not None:
+            self._steady[key] = found
+            return found
+        found = self._solver.answer_directly(node, self._varying)
+        if node in self._settled and self._flow.is_steady(node):
+            self._steady[key] = found
+        return found
+
+    def _defined_once(self, node: ast.Name, scope: Scope) -> Union | None:
+        """A built-in, or the one import, function or class that the module has under a name."""
+        index = self._index
+        if (node.id in scope.bindings and scope is not index.module) or index.is_loop_variable(node.id):
+            return None
+        owner = index.owner(node.id, scope)
+        if owner is None:
+            return self.outside(node.id, scope)
+        bindings = owner.bindings[node.id]
+        is_definition = len(bindings) == 1 and (type(bindings[0]) is ast.alias or bindings[0] in index.scopes)
+        return (
+            self.bound(bindings[0])
+            if is_definition and owner is index.module and self._is_firm(bindings[0])
+            else None
+        )
+
+    def _is_firm(self, definition: ast.AST) -> bool:
+        """What the host offers for import is narrowed by tests, like a variable."""
+        self.bound(definition)
+        found = self._settled.get((Assigned, definition))
+        return found is not None and found.are_all((Imported, OwnFunction, OwnClass))
+
+    def _varying(self, node: ast.Name) -> Union:
         flow = self._flow
-        variable = flow.variable(node)
         state = flow.state(node) if type(node.ctx) is ast.Load else flow.exact_state(node)
         if type(state) is Assigned and not self._index.has_shared_variables:
             return self.bound(state.binding)
+        variable = flow.variable(node)
         start = self._answer(variable, self._at_start, NOTHING, ANYTHING)
         if not self._index.has_shared_variables:
             return self.in_state(state, start)
@@ -191,6 +237,8 @@ class Values:
     # What is taken from other values
 
     def attributes(self, owners: Union, name: str) -> Union:
+        if len(owners) == 1:
+            return next(iter(owners)).attribute(name, self._program)
         return join([owner.attribute(name, self._program) for owner in owners])
 
     def items(self, owners: Union, key: Hashable) -> Union:
@@ -213,8 +261,9 @@ class Values:
 
     def _attribute(self, node: ast.Attribute) -> Union:
         found = self.attributes(self.of(node.value), node.attr)
-        is_stored = bool(self._index.stores(node.attr))
-        return found if not is_stored and self._index.call_of(node) else self._here(node, found, is_stored)
+        if self._index.stores(node.attr):
+            return self._here(node, found, True)
+        return self._here(node, found, False) if self._flow.is_ever_tested(node.attr) else found
 
     def _here(self, node: ast.expr, anywhere: Union, may_be_refilled: bool) -> Union:
         """An attribute or item, after this function's own tests of it and assignments to it."""
@@ -346,8 +395,6 @@ def _class_value(scope: Scope) -> Value:
 
 _EVALUATORS: dict[type, Callable[[Values, Any], Union]] = {
     **dict.fromkeys(KINDS, lambda values, node: one(Display(node))),
-    ast.Name: Values._name,
-    ast.Attribute: Values._attribute,
     ast.Subscript: Values._subscript,
     ast.Call: Values._call,
     ast.Await: Values._await,

@@ -4,6 +4,7 @@ import ast
 
 from ..extension.base import Extension
 from ..extension.reach import at_load, in_use
+from ..extension.shapes import HandedDict
 from ..findings import Hit
 from ..python.containers import Display
 from ..python.objects import Instance
@@ -34,6 +35,8 @@ def unfit_operation(ext: Extension) -> Hits:
         demand = misfit.demand
         if any(_has_own_rule(ext, value, demand.how) for value in misfit.refusing):
             continue
+        if misfit.refusing.only == NONE and _is_injected_name(ext, node):
+            continue  # OWU502 and OWU504 say why it has kept its default.
         if not ext.guards.can_run(node) or ext.guards.expects(node, demand.error):
             continue
         kinds = " or ".join(sorted({value.describe() for value in misfit.refusing}))
@@ -47,7 +50,12 @@ def _has_own_rule(ext: Extension, value: Value, how: How) -> bool:
     if isinstance(value, Instance):
         valves = [ext.classes.defined(ext.cls, name) for name in ("Valves", "UserValves")]
         return how is How.ATTRIBUTE or (value.cls in valves and how in (How.ITEM, How.SPREAD))
-    return value.has_own_rule
+    return value.has_own_rule or (how is How.ATTRIBUTE and isinstance(value, HandedDict))
+
+
+def _is_injected_name(ext: Extension, node: ast.expr) -> bool:
+    sources = ext.origins.ingredients(node, lambda _: False)
+    return any(getattr(source, "id", "").startswith("__") for source in sources)
 
 
 def _remedy(ext: Extension, node: ast.expr, misfit: Misfit) -> str:
