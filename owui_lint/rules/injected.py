@@ -1,20 +1,17 @@
 """OWU501 to OWU504: the arguments that the server injects."""
 
 import ast
-from collections.abc import Collection
 
-from ..analysis import flow
-from ..analysis.calls import calls_to, in_use
+from ..extension import uninjected
+from ..extension.absent_keys import has_fallback
 from ..extension.base import Extension
-from ..extension.decorators import decoration
-from ..extension.signatures import is_meant_as_injected, served
+from ..extension.lookups import attribute_uses, is_provided_for
+from ..extension.reach import may_run
 from ..extension.tools import intended
-from ..findings import OldHit
-from ..plans import names
-from ..python.scopes import Function, Parameter, last_name, unpacks
-from ..python.source import start_of
-from ..server import hooks
-from .base import CONVENTION, ERROR, Hits, listed, nearest, quoted, rule
+from ..findings import Hit, Outcome
+from ..plans import keys, names
+from ..server import hooks, shape_history, shapes, versions
+from .base import CONVENTION, ERROR, Hits, listed, quoted, rule
 
 
 @rule("OWU501", CONVENTION, "Tools")
@@ -24,7 +21,8 @@ def injected_without_default(ext: Extension) -> Hits:
     The server fills it in a chat, so this works. Any other caller, such as a test or another tool, has to
     pass it too.
 
-    Fix: adds `= None`. Safe. No fix if a parameter without a default follows.
+    Fix: adds `= None`. Safe, as the server and every caller in the file pass the argument already. No fix if
+    a parameter without a default follows, or if a caller leaves the argument out.
 
     Example:
         class Tools:
@@ -33,19 +31,19 @@ def injected_without_default(ext: Extension) -> Hits:
                 """Greet the user."""
                 return f"Hello {__user__['name']}"
     '''
+    given = hooks.injected(hooks.TOOL, ext.server)
     for tool in intended(ext):
-        found = [
-            p
-            for p in tool.function.call_parameters
-            if p.name in hooks.injected(hooks.TOOL, ext.server) and p.is_required
-        ]
-        if found:
-            message = (
-                f"there is no default for {listed(p.name for p in found)}, "
-                f"so only the server can call {quoted(tool.name)} as the model does"
-            )
-            yield OldHit(
-                found[0].node, f"{message}; add '= None'", names.add_defaults(ext, tool.function, found)
+        bare = [p for p in tool.function.call_parameters if p.name in given and p.is_required]
+        fix = names.add_defaults(ext, tool.function, bare) if bare else None
+        for parameter in bare:
+            yield Hit(
+                parameter.node,
+                f"there is no default for {listed(p.name for p in bare)}",
+                Outcome.WORKS_TODAY,
+                "add '= None'",
+                fix,
+                effect=f"only the server can call {quoted(tool.name)} as the model does",
+                once_for=tool.function,
             )
 
 
@@ -53,10 +51,13 @@ def injected_without_default(ext: Extension) -> Hits:
 def never_injected(ext: Extension) -> Hits:
     '''A parameter waits for an argument that the server never gives this method.
 
-    Each kind of method gets its own set of names, spelt exactly. Without a default, every call fails. With
-    one, the parameter silently keeps it; that is reported if the method relies on the value.
+    Each kind of method gets its own set of names, spelt exactly, and older releases have fewer. Without a
+    default, every call fails. With one, the parameter silently keeps it; that is reported if the method has
+    no other source for the value.
 
-    Fix: renames a misspelt name, with its uses. Safe; unsafe for a plain name such as `user`.
+    Fix: renames a misspelt name, with its uses. Safe if it is a dunder that is one letter off, and every call
+    fails today. Otherwise unsafe, as the method starts to get a value. No fix if the code would raise on the
+    real value, or if a caller or a use of the name cannot be followed.
 
     Example:
         class Tools:
@@ -66,65 +67,37 @@ def never_injected(ext: Extension) -> Hits:
     -           return f"Hello {__usr__['name']}"
     +           return f"Hello {__user__['name']}"
     '''
-    for hook, function in served(ext):
-        given = hooks.injected(hook, ext.server)
-        for parameter in function.call_parameters:
-            name = parameter.name
-            if name in given or parameter.is_variadic or not is_meant_as_injected(hook, name):
-                continue
-            if decoration(ext, function).unknown or not (
-                parameter.is_required or _is_relied_on(ext, function, parameter)
-            ):
-                continue
-            effect = "every call fails" if parameter.is_required else "it always keeps its default"
-            message = (
-                f"the server never passes {quoted(name)} to {'a tool' if hook == hooks.TOOL else hook}, "
-                f"so {effect}"
-            )
-            meant = None if name in hooks.ALL_INJECTED else nearest(name, given, 0.8)
-            if meant:
-                yield OldHit(
-                    parameter.node,
-                    f"{message}; did you mean '{meant}'?",
-                    names.rename_parameter(ext, function, parameter, meant),
-                )
-            else:
-                yield OldHit(parameter.node, f"{message}; {_other_source(name, given)}")
+    for hook, function, parameter, meant in uninjected.never_injected(ext):
+        name, receiver = quoted(parameter.name), "a tool" if hook == hooks.TOOL else hook
+        arrival = shape_history.arrival(hook, parameter.name, ext.server)
+        if arrival:
+            problem = f"the server passes {name} to {receiver} only from {versions.show(arrival)}"
+        else:
+            problem = f"the server never passes {name} to {receiver}"
+        yield Hit(
+            parameter.node,
+            problem,
+            Outcome.CALL_FAILS if parameter.is_required else Outcome.WRONG_VALUE,
+            f"did you mean '{meant}'?" if meant else _other_source(ext, hook, parameter.name),
+            names.rename_parameter(ext, hook, function, parameter, meant) if meant else None,
+            effect=None if parameter.is_required else "it always keeps its default",
+        )
 
 
-def _other_source(name: str, given: Collection[str]) -> str:
-    if (
-        name in ("__chat_id__", "__message_id__", "__session_id__", "__model__", "__files__", "__task__")
-        and "__metadata__" in given
-    ):
-        return f"use __metadata__.get('{name.strip('_')}') instead"
-    return f"remove it, or use one of {', '.join(sorted(given))}"
-
-
-def _is_relied_on(ext: Extension, function: Function, parameter: Parameter) -> bool:
-    """Not if it is unused, has a fallback beside it, or comes from a caller in the file."""
-    if any(unpacks(edge.call) or function.argument(edge.call, parameter) for edge in calls_to(ext)[function]):
-        return False
-    uses = ext.index.uses(parameter.name, function)
-    return len(function.bindings[parameter.name]) == 1 and any(not _has_fallback(ext, use) for use in uses)
-
-
-def _has_fallback(ext: Extension, use: ast.expr) -> bool:
-    parent = ext.index.parents[use]
-    if not isinstance(parent, ast.BoolOp) or not isinstance(parent.op, ast.Or):
-        return False
-    return any(
-        isinstance(other, ast.Name | ast.Call | ast.Subscript | ast.Attribute)
-        for other in parent.values
-        if other is not use
-    )
+def _other_source(ext: Extension, hook: str, name: str) -> str:
+    if place := shapes.find(name.strip("_"), hook, ext.server):
+        return f"remove it, and read {keys.code_for(place)}"
+    if name == hooks.METADATA and hook == "action":
+        return "remove it, and read body['chat_id'], body['id'] or body['session_id']"
+    return f"remove it, or use one of {', '.join(sorted(hooks.injected(hook, ext.server)))}"
 
 
 @rule("OWU503", ERROR)
 def user_as_object(ext: Extension) -> Hits:
     '''`__user__` is used as an object, but it is a dict.
 
-    The same holds for `__metadata__` and `__model__`.
+    The same holds for `__metadata__`, `__model__`, `body` and each message. `getattr` with a default hides
+    the error, and always gives the default.
 
     Example:
         class Tools:
@@ -133,40 +106,21 @@ def user_as_object(ext: Extension) -> Hits:
     -           return f"Hello {__user__.name}"
     +           return f"Hello {__user__['name']}"
     '''
-    index, reported = ext.index, set()
-    for name in (hooks.USER, "__metadata__", "__model__"):
-        aliases = {alias for use in index.reads(name) for alias in _receivers(ext, use)}
-        for use in sorted((use for alias in {name, *aliases} for use in index.reads(alias)), key=start_of):
-            access = index.parents[use]
-            if (
-                not isinstance(access, ast.Attribute)
-                or hasattr(dict, access.attr)
-                or ext.old_values.of(use) != name
-            ):
-                continue
-            scope = index.scope_of(use)
-            is_guarded = flow.is_type_checked(ext.old_values, use) or flow.enclosing_try(
-                index, use, "AttributeError"
-            )
-            if scope in in_use(ext) and scope not in reported and not is_guarded:
-                reported.add(scope)
-                yield OldHit(
-                    access,
-                    f"{name} is a dict, so '.{access.attr}' raises AttributeError; "
-                    f"write {use.id}['{access.attr}']",
-                )
-
-
-def _receivers(ext: Extension, use: ast.Name) -> list[str]:
-    """The variables to which a value is assigned, or the parameters of the helper that it is passed to."""
-    parent = ext.index.parents[use]
-    call = ext.index.parents[parent] if isinstance(parent, ast.keyword) else parent
-    if isinstance(call, ast.Call) and isinstance(helper := ext.old_values.of(call.func), Function):
-        names = [
-            p.name for p in helper.call_parameters if p.name != use.id and helper.argument(call, p) is use
-        ]
-        return names if names and not flow.is_type_checked(ext.old_values, use) else []
-    return [last_name(target) for target in getattr(parent, "targets", ())]
+    for node, owner, name, shape in attribute_uses(ext):
+        has_default = isinstance(node, ast.Call) and len(node.args) > 2
+        if has_default and (name not in shape.fields or has_fallback(ext, node)):
+            continue
+        if not may_run(ext, node) or is_provided_for(ext, node, "AttributeError"):
+            continue
+        variable = owner.id if isinstance(owner, ast.Name) else ""
+        yield Hit(
+            node,
+            f"{shape.name} is a dict",
+            Outcome.WRONG_VALUE if has_default else Outcome.RAISES,
+            f"write {variable}.get('{name}')" if has_default else f"write {variable}['{name}']",
+            effect="getattr always gives the default" if has_default else f"'.{name}' raises AttributeError",
+            once_for=(ext.index.scope_of(node), shape.name),
+        )
 
 
 @rule("OWU504", ERROR)
@@ -186,32 +140,14 @@ def not_passed_on(ext: Extension) -> Hits:
             def _hello(self, __user__: dict = None) -> str:
                 return f"Hello {__user__['name']}"
     '''
-    entry_points = {function for _, function in served(ext)}
-    for function in ext.index.functions:
-        expected = [] if hooks.ALL_INJECTED.isdisjoint(function.bindings) else function.call_parameters
-        if not expected or function.is_wrapped:
-            continue
-        calls = [edge.call for edge in calls_to(ext)[function] if edge.caller in in_use(ext)]
-        if not calls or any(map(unpacks, calls)):
-            continue
-        is_followed = function not in entry_points and len(calls) == len(ext.index.mentions(function.name))
-        for parameter in expected:
-            if parameter.name in hooks.ALL_INJECTED:
-                without = [call for call in calls if not function.argument(call, parameter)]
-                is_never_given = is_followed and without == calls and _is_needed(ext, function, parameter)
-                if without and (parameter.is_required or is_never_given):
-                    effect = "the call raises TypeError" if parameter.is_required else "it keeps its default"
-                    message = (
-                        f"nothing is injected into this call of {quoted(function.name)}, "
-                        f"so without {quoted(parameter.name)} {effect}"
-                    )
-                    yield OldHit(without[0].func, f"{message}; pass it on from the caller")
-                    break
-
-
-def _is_needed(ext: Extension, helper: Function, parameter: Parameter) -> bool:
-    """Not if the helper asks whether it got the value, unless that only silences its events."""
-    uses = ext.index.uses(parameter.name, helper)
-    is_optional = any(flow.is_tested(ext.index, use) for use in uses)
-    is_channel = parameter.name in (hooks.EMITTER, hooks.EVENT_CALL)
-    return (is_channel or not is_optional) and _is_relied_on(ext, helper, parameter)
+    for site, parameter in uninjected.not_passed_on(ext):
+        helper = ext.index.scope_of(parameter.node)
+        effect = "the call raises TypeError" if parameter.is_required else "it keeps its default"
+        yield Hit(
+            site.call.func,
+            f"nothing is injected into this call of {quoted(helper.name)}",
+            Outcome.RAISES if parameter.is_required else Outcome.WRONG_VALUE,
+            f"declare it in the caller too, and pass '{parameter.name}={parameter.name}'",
+            effect=f"without {quoted(parameter.name)} {effect}",
+            once_for=helper,
+        )

@@ -143,13 +143,24 @@ _STREAM_EVENT = Shape(
 
 _FILE = Shape(
     "an attached file",
-    _occasional("type", "id", "name", "url", "file", "files", "size", "status", "content", "content_type"),
+    _occasional("type", "id", "name", "url", "file", "files", "size", "status", "content", "content_type")
+    | _occasional("context", "collection_name", "docs"),
 )
 _FEATURES = Shape(
     "the dict of features",
     _occasional("web_search", "image_generation", "code_interpreter", "memory", "voice"),
 )
 _OAUTH_TOKEN = Shape("__oauth_token__", {"access_token": _TEXT} | _occasional("id_token", "refresh_token"))
+
+# What to do about keys that no argument holds.
+HINTS = {
+    "chat": "load it with Chats.get_chat_by_id(__metadata__['chat_id'])",
+    "params": "read each parameter from the body itself, as in body.get('temperature')",
+    "token": "read __request__.state.token.credentials",
+    "api_key": "read __request__.state.token.credentials",
+    "pydantic_model": "build what you need from the entry's 'spec'",
+    "toolkit_id": "read 'tool_id'",
+}
 
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "stop", "seed", "reasoning_effort")
 _OTHER_OPTIONS = (
@@ -165,6 +176,19 @@ def arguments(hook: str, server: Version) -> dict[str, Field]:
     if hook != hooks.TOOL:
         passed[hooks.payload(hook)] = Field(_payload(hook, server))
     return passed
+
+
+def find(key: str, hook: str, server: Version) -> Place:
+    """Where a hook can read a value such as `chat_id` or `user_id`. () if it has no such value."""
+    passed = arguments(hook, server)
+    places = [(METADATA, key), ("body", key), (USER, key.removeprefix("user_"))]
+    if key == "message_id":
+        places.append(("body", "id"))
+    for argument, wanted in places:
+        form = passed[argument].type if argument in passed else None
+        if isinstance(form, Shape) and wanted in form.fields:
+            return argument, wanted
+    return ()
 
 
 def _injected(hook: str, name: str, server: Version) -> Field:

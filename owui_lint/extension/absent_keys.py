@@ -1,0 +1,222 @@
+"""Keys that a file looks for in the server's dicts, and that are never there."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..python.containers import Display
+from ..python.scopes import Function, Scope
+from ..python.source import start_of
+from ..python.uses import How
+from ..python.value import ANY_KEY, MISSING
+from ..server import shape_history
+from ..server.shapes import Place, Shape
+from ..server.versions import Version
+from .base import Extension, cached
+from .lookups import Access, Lookup, is_provided_for, lookups
+from .reach import may_run
+from .shapes import HandedDict, Payload, stores_into
+
+# Shorter keys, such as `id`, are one letter away from too many honest ones.
+_SHORTEST_MISSPELT = 4
+# Words in their own right, though one letter away from a key of the server's.
+_HONEST_KEYS = ("context", "mode", "source", "speed", "step", "tag")
+
+
+class AbsentKey(NamedTuple):
+    lookup: Lookup
+    shape: Shape
+    place: Place = ()  # where the value is instead
+    meant: str = ""  # the key of which this is a misspelling
+    removed_in: Version | None = None
+    added_in: Version | None = None
+
+
+def absent_keys(ext: Extension) -> Iterator[AbsentKey]:
+    """Those whose absence the code has no answer to."""
+    for absent in _all_absent(ext).values():
+        lookup = absent.lookup
+        if lookup.access is Access.DEMANDS:
+            is_tested = MISSING not in ext.values.looked_up(lookup.node) and isinstance(
+                lookup.node, ast.Subscript
+            )
+            is_handled = (
+                is_tested or _is_tested_first(ext, lookup) or is_provided_for(ext, lookup.node, "KeyError")
+            )
+        else:
+            is_handled = _has_no_effect(ext, lookup) or _has_other_source(ext, absent)
+        if not is_handled and may_run(ext, lookup.node):
+            yield absent
+
+
+@cached
+def _all_absent(ext: Extension) -> dict[ast.AST, AbsentKey]:
+    found = {}
+    for node, lookup in lookups(ext).items():
+        if lookup.fields or lookup.access is Access.FILLS:
+            continue
+        verdicts = [_judge(lookup, shape, ext.server) for shape in lookup.shapes]
+        if verdicts[0] and all(verdicts) and not _may_be_supplied(ext, lookup):
+            found[node] = verdicts[0]
+    return found
+
+
+def _judge(lookup: Lookup, shape: Shape, server: Version) -> AbsentKey | None:
+    """None if other filters, API callers or the provider may well add the key."""
+    key = lookup.key
+    removed_in = shape_history.removal(shape.subject, key, server) if shape.subject else None
+    added_in = shape_history.arrival(shape.subject, key, server) if shape.subject else None
+    if key in shape.lacks or removed_in or added_in:
+        return AbsentKey(lookup, shape, shape.lacks.get(key, ()), "", removed_in, added_in)
+    slips = [known for known in shape.fields if is_near_miss(key, known) and key not in _HONEST_KEYS]
+    meant = slips[0] if slips else ""
+    return AbsentKey(lookup, shape, meant=meant) if meant or not shape.is_open else None
+
+
+def is_near_miss(written: str, known: str) -> bool:
+    """Whether they differ only in case and separators, or by one letter or one swap."""
+    written, known = (key.lower().replace("_", "").replace("-", "") for key in (written, known))
+    if written == known:
+        return True
+    if len(known) < _SHORTEST_MISSPELT or abs(len(written) - len(known)) > 1:
+        return False
+    while written and known and written[0] == known[0]:
+        written, known = written[1:], known[1:]
+    is_swapped = written[:2] == known[1::-1] and written[2:] == known[2:]
+    return is_swapped or written[1:] in (known, known[1:]) or written == known[1:]
+
+
+def _may_be_supplied(ext: Extension, lookup: Lookup) -> bool:
+    """Whether the file sets the key, or the dict may be another one than the server's."""
+    for shape in lookup.shapes:
+        computed = stores_into(shape, ANY_KEY, ext.program) if lookup.key in shape.lacks else ()
+        stores = [*stores_into(shape, lookup.key, ext.program), *computed]
+        if any(store.site is not lookup.node for store in stores):
+            return True
+    for owner in ext.values.of(lookup.owner).without_none:
+        is_empty_stand_in = isinstance(owner, Display) and owner.keys(ext.program) == set()
+        if not (isinstance(owner, HandedDict) or is_empty_stand_in):
+            return True
+    return False
+
+
+def _is_tested_first(ext: Extension, lookup: Lookup) -> bool:
+    """Whether it stands under a test of the same key, and so never runs."""
+
+    def is_guarded(node: ast.AST) -> bool:
+        tested = [part for test, _ in ext.guards.at(node) for part in ext.origins.ingredients(test)]
+        return any(lookups(ext)[part].key == lookup.key for part in tested if part in lookups(ext))
+
+    return ext.calls.holds_for_every_call(lookup.node, is_guarded)
+
+
+def _has_no_effect(ext: Extension, lookup: Lookup) -> bool:
+    """Whether the key is only removed, or passed on under its own name, or its value is never used."""
+    parent = ext.index.parents[lookup.node]
+    if isinstance(parent, ast.If):
+        return all(_is_removal(statement) for statement in parent.body)
+    if isinstance(parent, ast.Dict) and isinstance(ext.values.of(lookup.owner).only, Payload):
+        return any(entry == (lookup.key, lookup.node, False) for entry in ext.containers.written(parent))
+    return all(use.how in (How.DROPPED, How.CONTAINED) for use in ext.graph.uses(lookup.node))
+
+
+def _is_removal(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Delete() | ast.Expr(value=ast.Call(func=ast.Attribute(attr="pop"))):
+            return True
+    return False
+
+
+def _has_other_source(ext: Extension, absent: AbsentKey) -> bool:
+    """Whether this is one attempt among several, and another can succeed."""
+    node = absent.lookup.node
+    scope = ext.index.scope_of(node)
+    if absent.place and _reads(ext, scope, absent.place[-1]):
+        return True
+    if absent.meant:
+        return _is_probed(ext, absent.lookup) and _reads(ext, scope, absent.meant)
+    if _is_probed(ext, absent.lookup) and len(_keys_sought(ext)[scope]) > 1:
+        return True
+    return has_fallback(ext, node) or _is_second_try(ext, node) or _gives_way_to_later_result(ext, node)
+
+
+def _is_second_try(ext: Extension, node: ast.expr) -> bool:
+    """As under `if not chat_id:`, after `chat_id` has been read from where it is."""
+    for child, parent in ext.index.ancestors(node):
+        if isinstance(parent, ast.If) and child is not parent.test:
+            test, holds = next(ext.guards.at(child))
+            sources = [lookups(ext).get(origin) for origin in ext.origins.of(test)]
+            return not holds and any(source and source.fields for source in sources)
+    return False
+
+
+def _gives_way_to_later_result(ext: Extension, node: ast.expr) -> bool:
+    """As in `if found: return found`, where the helper goes on to return something from elsewhere."""
+    helper = ext.index.scope_of(node)
+    if not isinstance(helper, Function) or ext.host.calls(helper):
+        return False
+    later = [result for result in helper.results if start_of(result) > start_of(node)]
+    tested = [result for result in later if _is_returned_if_found(ext, node, result)]
+    others = [result for result in later if result not in tested and _is_real_source(ext, result)]
+    return bool(tested) and any(node not in ext.origins.ingredients(result) for result in others)
+
+
+def _is_returned_if_found(ext: Extension, node: ast.expr, result: ast.expr) -> bool:
+    return any(holds and node in ext.origins.ingredients(test) for test, holds in ext.guards.at(result))
+
+
+def _reads(ext: Extension, scope: Scope, wanted: str) -> bool:
+    """Whether a function gets a value from a place that has it: under its key, or as its own argument."""
+    key = wanted.strip("_")
+    return f"__{key}__" in scope.reads or _keys_sought(ext)[scope].get(key, False)
+
+
+@cached
+def _keys_sought(ext: Extension) -> dict[Scope, dict[str, bool]]:
+    """The keys that each function looks for, and whether it looks anywhere that has them."""
+    sought: dict[Scope, dict[str, bool]] = {}
+    for node, lookup in lookups(ext).items():
+        keys = sought.setdefault(ext.index.scope_of(node), {})
+        keys[lookup.key] = keys.get(lookup.key, False) or bool(lookup.fields)
+    return sought
+
+
+def _is_probed(ext: Extension, lookup: Lookup) -> bool:
+    """Whether the code checks the result's type, or goes on to another source, before it relies on it."""
+    if isinstance(ext.index.parents[lookup.node], ast.BoolOp) and has_fallback(ext, lookup.node):
+        return True
+    calls = [use.site for use in ext.graph.uses(lookup.node) if use.how is How.ARGUMENT]
+    return any(
+        ext.values.path(call.func) == "builtins.isinstance" for call in calls if isinstance(call, ast.Call)
+    )
+
+
+def has_fallback(ext: Extension, node: ast.expr) -> bool:
+    """Whether a value that turns out empty gives way to one that is not a constant."""
+    for child, parent in ext.index.ancestors(node):
+        if any(_is_real_source(ext, other) for other in _alternatives(ext, child, parent)):
+            return True
+        if isinstance(parent, ast.stmt):
+            break
+    return False
+
+
+def _alternatives(ext: Extension, child: ast.AST, parent: ast.AST) -> list[ast.expr]:
+    match parent:
+        case ast.BoolOp(op=ast.Or()):
+            return [operand for operand in parent.values if operand is not child]
+        case ast.Tuple() | ast.List() if isinstance(ext.index.parents[parent], ast.For):
+            return [element for element in parent.elts if element is not child]
+        case ast.IfExp() if child is not parent.orelse:
+            return [parent.orelse]
+        case ast.Call(func=ast.Attribute(attr="get"), args=[_, default]) if default is child:
+            return [parent]
+        case ast.Assign(targets=[ast.Name() as target]) | ast.AnnAssign(target=ast.Name() as target):
+            others = [binding for binding in ext.index.bindings(target) if binding is not target]
+            return [value for binding in others if (value := ext.index.assigned(binding))]
+    return []
+
+
+def _is_real_source(ext: Extension, node: ast.expr) -> bool:
+    is_literal = isinstance(node, ast.Constant | ast.Dict | ast.List | ast.Tuple)
+    return not is_literal and node not in _all_absent(ext)

@@ -1,0 +1,169 @@
+"""Code that takes a message's content for text, though it is a list of parts when an image is attached."""
+
+import ast
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..python.guards import Guard
+from ..python.operations import misfit
+from ..python.uses import How, Use, in_source_order
+from ..python.value import Method, Value
+from .base import Extension, cached
+from .lookups import Access, Lookup, is_provided_for, lookups, way_between
+from .reach import may_run
+from .roles import is_picked_as_users, leaves_out_users, may_be_users
+from .shapes import ContentParts, stores_into
+
+_TYPE_TESTS = ("builtins.isinstance", "builtins.type", "builtins.hasattr")
+
+
+class TextUse(NamedTuple):
+    lookup: Lookup  # where the content is read
+    use: Use  # the first place that needs it to be text
+    raises: bool  # Otherwise the list ends up mangled.
+    is_sure: bool  # whether a user's message in an ordinary chat gets there
+
+
+@cached
+def text_uses(ext: Extension) -> list[TextUse]:
+    found = []
+    for lookup in _content_reads(ext):
+        uses = [use for use in _uses_as_text(ext, lookup) if _is_unprepared(ext, lookup, use)]
+        sure = [use for use in uses if _is_sure(ext, lookup, use)]
+        if uses:
+            first = (sure or uses)[0]
+            found.append(TextUse(lookup, first, _raises(first), bool(sure)))
+    return found
+
+
+def _content_reads(ext: Extension) -> list[Lookup]:
+    reads = [lookup for lookup in lookups(ext).values() if lookup.key == "content"]
+    return [read for read in reads if read.access is not Access.TESTS and _may_be_parts(ext, read.node)]
+
+
+def _may_be_parts(ext: Extension, node: ast.AST) -> bool:
+    return isinstance(node, ast.expr) and bool(ext.values.of(node).each(ContentParts))
+
+
+# What needs text
+
+
+def _uses_as_text(ext: Extension, lookup: Lookup) -> list[Use]:
+    uses = ext.graph.uses(lookup.node)
+    parent = ext.index.parents[lookup.node]
+    if isinstance(parent, ast.AugAssign) and parent.target is lookup.node:
+        uses = frozenset([Use(How.OPERAND, lookup.node, parent)])
+    found = [use for use in uses if _is_joined(ext, use) or _needs_text(ext, use)]
+    reached = [use for use in found if way_between(ext, lookup.node, use.node, _is_parts)]
+    return sorted(reached, key=in_source_order)
+
+
+def _is_parts(value: Value) -> bool:
+    return isinstance(value, ContentParts)
+
+
+def _needs_text(ext: Extension, use: Use) -> bool:
+    if use.is_nested or not isinstance(use.node, ast.expr) or not _may_be_parts(ext, use.node):
+        return False
+    if use.how is How.FORMATTED:
+        return _becomes_content(ext, ext.index.parents[use.site])
+    if isinstance(use.site, ast.AugAssign) and use.site.target is use.node:
+        return ext.values.of(use.site.value).kind is str
+    found = misfit(ext.program, use.node)
+    if found is None or any(value.kind is str for value in found.refusing):
+        return False
+    return bool(found.refusing.each(ContentParts)) and not found.is_sure
+
+
+def _is_joined(ext: Extension, use: Use) -> bool:
+    """As in `"".join(message["content"] for message in messages)`."""
+    if not (use.is_nested and use.how is How.ARGUMENT and isinstance(use.site, ast.Call)):
+        return False
+    callee = ext.values.of(use.site.func).only
+    if not (isinstance(callee, Method) and callee.name == "join" and isinstance(use.node, ast.expr)):
+        return False
+    return bool(ext.values.elements(ext.values.of(use.node)).each(ContentParts))
+
+
+def _becomes_content(ext: Extension, text: ast.AST) -> bool:
+    """Whether an f-string is written back into a message, where it takes the image's place."""
+    targets = [use.site for use in ext.graph.uses(text) if use.how is How.STORED and not use.is_nested]
+    return any(target in _content_stores(ext) for target in targets)
+
+
+def _raises(use: Use) -> bool:
+    is_extended = isinstance(use.site, ast.AugAssign) and use.site.target is use.node
+    return not (is_extended or use.how is How.FORMATTED)
+
+
+# What the author has done about it
+
+
+def _is_unprepared(ext: Extension, lookup: Lookup, use: Use) -> bool:
+    if not may_run(ext, use.node) or is_provided_for(ext, use.node, "TypeError", "AttributeError"):
+        return False
+    return not any(_is_guarded(ext, node, _tests_type) for node in (lookup.node, use.node))
+
+
+def _is_sure(ext: Extension, lookup: Lookup, use: Use) -> bool:
+    if all(parts.is_rare for parts in ext.values.of(lookup.node).each(ContentParts)):
+        return False
+    if _is_flattened(ext) or not may_be_users(ext, lookup.owner):
+        return False
+    if any(_is_guarded(ext, node, _tests_length) for node in (lookup.node, use.node)):
+        return False
+    return not _is_guarded(ext, use.node, leaves_out_users) or is_picked_as_users(ext, lookup.node)
+
+
+def _is_guarded(ext: Extension, node: ast.AST, is_enough: Callable[[Extension, Guard], bool]) -> bool:
+    return ext.calls.holds_for_every_call(
+        node, lambda place: any(is_enough(ext, guard) for guard in ext.guards.at(place))
+    )
+
+
+def _tests_type(ext: Extension, guard: Guard) -> bool:
+    """Whether a test looks at the type of any content: through an alias, a flag or a helper too."""
+    match guard:
+        case Guard(test=ast.Compare(ops=[ast.In()], comparators=[content]), holds=True):
+            return _may_be_parts(ext, content)  # No list of parts contains a word.
+    return not _type_tests(ext).isdisjoint(ext.origins.ingredients(guard.test))
+
+
+def _tests_length(ext: Extension, guard: Guard) -> bool:
+    """Whether only long content passes. A list of parts is short."""
+    match guard.test:
+        case ast.Compare(left=ast.Call(func=ast.Name(id="len"), args=[content]), ops=[operator]):
+            is_long = guard.holds == isinstance(operator, ast.Gt | ast.GtE)
+            is_only_empty = ext.containers.key(guard.test.comparators[0]) in (0, 1)
+            return is_long and not is_only_empty and _may_be_parts(ext, content)
+    return False
+
+
+@cached
+def _type_tests(ext: Extension) -> set[ast.AST]:
+    """The calls that ask for the type of a content."""
+    found: set[ast.AST] = set()
+    for lookup in _content_reads(ext):
+        for use in ext.graph.uses(lookup.node):
+            if isinstance(use.site, ast.Call) and ext.values.path(use.site.func) in _TYPE_TESTS:
+                found.add(use.site)
+    return found
+
+
+@cached
+def _content_stores(ext: Extension) -> dict[ast.AST, ast.expr | None]:
+    shapes = {shape for lookup in _content_reads(ext) for shape in lookup.shapes}
+    stores = [store for shape in shapes for store in stores_into(shape, "content", ext.program)]
+    return {store.site: store.value for store in stores}
+
+
+@cached
+def _is_flattened(ext: Extension) -> bool:
+    """Whether the file replaces a list of parts, in the message itself, by text that it made from them."""
+    for value in _content_stores(ext).values():
+        if value is None or ext.values.of(value).kind is not str:
+            continue
+        parts_only = [node for node in ext.origins.ingredients(value) if isinstance(node, ast.expr)]
+        if any(ext.values.of(node).are_all(ContentParts) for node in parts_only):
+            return True
+    return False

@@ -1,0 +1,103 @@
+"""Fixes that read a key from where the server has it."""
+
+import ast
+
+from ..extension.absent_keys import AbsentKey
+from ..extension.base import Extension
+from ..extension.lookups import Access, Lookup, lookups
+from ..extension.shapes import HandedDict
+from ..python.scopes import Function, last_name
+from ..python.source import Span
+from ..python.uses import How, Use
+from ..server import hooks
+from ..server.shapes import Place
+from .layout import exact_span
+from .steps import Fix, Replace, Step, Withheld, insert, plan
+
+_RISK = "the code starts to get a value that it never had"
+
+
+def code_for(place: Place, quote: str = "'") -> str:
+    """An expression that reads a place, and gives None on a call that does not have it."""
+    argument, *keys = place
+    steps = [f".get({quote}{key}{quote}, {{}})" for key in keys[:-1]]
+    return "".join([argument, *steps, *(f".get({quote}{key}{quote})" for key in keys[-1:])])
+
+
+@plan
+def read_elsewhere(ext: Extension, absent: AbsentKey) -> Fix:
+    lookup = absent.lookup
+    span, key_span = exact_span(ext, lookup.node), _key_span(ext, lookup)
+    quote = ext.source.segment(key_span)[0]
+    if absent.meant:
+        step = Replace(key_span, f"{quote}{absent.meant}{quote}")
+        return Fix.unsafe(f"Change the key to '{absent.meant}'", [step], _RISK)
+
+    if not all(map(_only_reads, _same_key_nearby(ext, lookup))):
+        raise Withheld("the function also tests or removes the key")
+    argument, *keys = absent.place
+    if not keys and any(map(_hands_on, ext.graph.uses(lookup.node))):
+        raise Withheld(f"the whole of '{argument}' would be passed on")
+    steps = _access_to(ext, lookup, argument)
+    code = code_for(absent.place, quote)
+    if keys and isinstance(lookup.node, ast.Call) and len(lookup.node.args) > 1:
+        # The key may be there and hold None, which a default would not replace.
+        code = f"({code} or {_default(ext, lookup.node.args[1])})"
+        code = code[1:-1] if isinstance(ext.index.parents[lookup.node], _NEED_NO_BRACKETS) else code
+    return Fix.unsafe(f"Read it from {argument}", [*steps, Replace(span, code)], _RISK)
+
+
+_NEED_NO_BRACKETS = (ast.Assign, ast.AnnAssign, ast.Return, ast.keyword, ast.Dict, ast.FormattedValue)
+
+
+def _hands_on(use: Use) -> bool:
+    if use.how is How.ARGUMENT:
+        return last_name(use.site) != "isinstance"
+    return use.how not in (How.ATTRIBUTE, How.ITEM, How.TESTED, How.COMPARED)
+
+
+def _key_span(ext: Extension, lookup: Lookup) -> Span:
+    span = ext.source.span(lookup.key_node)
+    if ext.source.segment(span) not in (f"'{lookup.key}'", f'"{lookup.key}"'):
+        raise Withheld("the key is not written out there")
+    return span
+
+
+def _same_key_nearby(ext: Extension, lookup: Lookup) -> list[Lookup]:
+    scope = ext.index.scope_of(lookup.node)
+    namesakes = [other for other in lookups(ext).values() if other.key == lookup.key and not other.fields]
+    return [other for other in namesakes if ext.index.scope_of(other.node) is scope]
+
+
+def _only_reads(lookup: Lookup) -> bool:
+    match lookup.node:
+        case ast.Subscript(ctx=ast.Load()) | ast.Call(func=ast.Attribute(attr="get")):
+            return lookup.access is not Access.TESTS
+    return False
+
+
+def _default(ext: Extension, node: ast.expr) -> str:
+    text = ext.source.segment(node)
+    return f"({text})" if isinstance(node, ast.IfExp | ast.Lambda | ast.NamedExpr) else text
+
+
+def _access_to(ext: Extension, lookup: Lookup, argument: str) -> list[Step]:
+    """The steps, if any, after which the name of an argument means that argument at the lookup."""
+    function = ext.index.scope_of(lookup.node)
+    owner = ext.index.owner(argument, function)
+    if owner:
+        if not all(
+            ext.values.bound(node).without_none.are_all(HandedDict) for node in owner.bindings[argument]
+        ):
+            raise Withheld(f"'{argument}' may be something else here")
+        return []
+    hook = ext.host.entry_points.get(function) if isinstance(function, Function) else None
+    if not isinstance(function, Function) or hook not in hooks.ALL_HOOKS or ext.calls.callers(function).sites:
+        raise Withheld(f"'{argument}' would have to be passed to this function")
+    last = function.parameters[-1]
+    if last.is_variadic or argument not in hooks.injected(hook, ext.server):
+        raise Withheld(f"'{argument}' cannot be added at the end of this signature")
+    end = ext.source.span(last.default or last.node).end
+    indent = ext.source.indent(last.node.lineno)
+    separator = f"\n{indent}" if len(indent) == last.node.col_offset else " "
+    return [insert(end, f",{separator}{argument}: dict = None")]
