@@ -183,7 +183,7 @@ class Calls:
         found = self.references(function)
         if function.name == "__init__" and isinstance(cls := function.parent, Class):
             for made in (cls, *self._program.classes.subclasses(cls)):
-                found += [node for node in self.references(made) if self._index.call_of(node)]
+                found += self.references(made)
             found += [node for node in self._index.reads("cls") if self._index.call_of(node)]
         return found
 
@@ -234,21 +234,19 @@ class Calls:
         found = [self.passed(site, parameter) for site in callers.sites]
         if program.host.calls(function):
             found.append(program.host.argument(function, parameter, program))
-        elif callers.has_unseen or not (
-            self._index.mentions(function.name) or callers.sites or self._is_made(function)
-        ):
+        elif callers.has_unseen or not self.is_named(function):
             found.append(self._declared(arg) or program.host.expected(parameter, program))
         found += self._decorated(function, parameter)
         union = join(found)
         declared = self._declared(arg) if UNKNOWN in union and not program.host.calls(function) else None
         return join((Union(union - ANYTHING), declared)) if declared else union
 
-    def _is_made(self, function: Routine) -> bool:
-        return (
-            function.name == "__init__"
-            and function.parent is not None
-            and bool(self._index.calls(function.parent.name))
-        )
+    def is_named(self, function: Routine) -> bool:
+        """Whether anything in the file is spelt like a use of it. If not, its callers are elsewhere."""
+        if function.name == "__init__" and isinstance(cls := function.parent, Class):
+            made = [cls, *self._program.classes.subclasses(cls)]
+            return any(self._index.calls(each.name) for each in made)
+        return not function.name or bool(self._index.mentions(function.name))
 
     def passed(self, site: Site, parameter: Parameter) -> Union:
         binding = site.binding

@@ -249,7 +249,7 @@ class Graph:
             yield Use(How.RETURNED, node, statement)
         elif function.is_property and isinstance(function.parent, Class):
             yield from self._to_attribute_reads({function.parent}, function.name)
-        elif callers.has_unseen:
+        elif callers.has_unseen or not program.calls.is_named(function):
             yield Use(How.LOST, node, statement)
 
     def _to_result(self, node: ast.AST, site: Site, function: Routine) -> Iterator[_Step]:

@@ -1,12 +1,12 @@
 """What the attributes of a file's own classes and instances hold."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .objects import Instance, OwnClass, OwnFunction
-from .scopes import Class, Function, text_of
+from .scopes import Class, Function, is_none, text_of
 from .value import ANYTHING, NOTHING, UNKNOWN, Union, Value, join, one
 
 if TYPE_CHECKING:
@@ -23,8 +23,14 @@ class Members:
         bindings = self._classes.member(cls, name)
         if not bindings or self._is_field(cls, bindings[0]):
             return ANYTHING
-        found = join(map(self._program.values.bound, bindings))
+        values = self._program.values
+        stores = [store for store in self._index.stores(name) if self._has_base(values.of(store.value), cls)]
+        found = join(map(values.bound, [*bindings, *stores]))
         return Union(self._through_class(value) for value in found)
+
+    def _has_base(self, owners: Union, cls: Class) -> bool:
+        """Whether one of the values is the class itself, or a base of it."""
+        return any(owner.cls in self._classes.lineage(cls) for owner in owners.each(OwnClass))
 
     def _through_class(self, value: Value) -> Value:
         if not isinstance(value, OwnFunction):
@@ -50,7 +56,7 @@ class Members:
             found.append(ANYTHING)
         for store in self._index.stores(name):
             owners = program.values.of(store.value)
-            if Instance(cls) in owners:
+            if Instance(cls) in owners or self._has_base(owners, cls):
                 found.append(program.values.bound(store))
             elif UNKNOWN in owners and from_host is None:
                 found.append(ANYTHING)
@@ -66,8 +72,8 @@ class Members:
         if self._classes.is_plain(cls):
             return False
         lineage = self._classes.lineage(cls)
-        is_set_here = any(self._index.scope_of(store).parent in lineage for store in self._index.stores(name))
-        return self._classes.declares(cls, name) or not is_set_here
+        own = [store for store in self._index.stores(name) if self._index.scope_of(store).parent in lineage]
+        return self._classes.declares(cls, name) or all(is_none(self._index.assigned(store)) for store in own)
 
     def through_instance(self, bindings: Sequence[ast.AST]) -> Union:
         """What members of a class give when they are read from an instance."""
@@ -117,12 +123,7 @@ class Members:
 
     def _may_be(self, cls: Class, owner: ast.expr) -> bool:
         owners = self._program.values.of(owner)
-        classes = [value.cls for value in owners.each(OwnClass)]
-        return (
-            UNKNOWN in owners
-            or Instance(cls) in owners
-            or any(c in self._classes.lineage(cls) for c in classes)
-        )
+        return UNKNOWN in owners or Instance(cls) in owners or self._has_base(owners, cls)
 
     def is_set_by_name(self, cls: Class, name: str | None = None) -> bool:
         """Whether `setattr`, `vars` or `__dict__` may set this attribute, or any, on it or an instance."""
@@ -147,9 +148,21 @@ class Members:
 
     @cached_property
     def _dynamic_stores(self) -> list[tuple[ast.expr, str | None]]:
-        found = self._by_name("setattr")
-        found += [(call.args[0], None) for call in self._index.calls("vars") if call.args]
-        return found + [(node.value, None) for node in self._index.attributes.get("__dict__", ())]
+        changed = [(owner, None) for owner, table in self._attribute_tables() if self._may_be_changed(table)]
+        return [*self._by_name("setattr"), *changed]
+
+    def _attribute_tables(self) -> Iterator[tuple[ast.expr, ast.expr]]:
+        """Each `x` with its `vars(x)` or `x.__dict__`."""
+        yield from ((call.args[0], call) for call in self._index.calls("vars") if call.args)
+        yield from ((node.value, node) for node in self._index.attributes.get("__dict__", ()))
+
+    def _may_be_changed(self, table: ast.expr) -> bool:
+        match parent := self._index.parents[table]:
+            case ast.Subscript():
+                return not isinstance(parent.ctx, ast.Load)
+            case ast.Attribute():
+                return parent.attr in ("update", "setdefault", "__setitem__")
+        return isinstance(parent, ast.Assign | ast.AnnAssign | ast.AugAssign | ast.NamedExpr)
 
     @cached_property
     def _dynamic_reads(self) -> list[tuple[ast.expr, str | None]]:

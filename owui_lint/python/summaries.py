@@ -61,7 +61,11 @@ class Summaries:
 
     def _other_results(self, key: tuple[type, Routine]) -> Union:
         function = key[1]
-        if not all(name in _KEEP_RESULT for name in function.decorator_names) or _is_stub(function):
+        if (
+            not all(name in _KEEP_RESULT for name in function.decorator_names)
+            or _is_stub(function)
+            or function.is_generator
+        ):
             return ANYTHING
         handed_back = self._handed_back(function)
         found = [self._program.values.of(node) for node in function.results if node not in handed_back]

@@ -278,6 +278,8 @@ class Values:
         if type(node) is ast.Call:
             owners = Union(filter(_may_be_dict, owners))
         anywhere = self.items(owners, self._program.containers.key(access[1]))
+        if owners.each(Imported):
+            return anywhere  # A library's container may keep something else than what it is given.
         return self._here(node, anywhere, any(owner is UNKNOWN or type(owner) is Display for owner in owners))
 
     def _subscript(self, node: ast.Subscript) -> Union:

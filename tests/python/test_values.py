@@ -315,6 +315,27 @@ OBJECTS = {
             if not hasattr(x, "size") or hasattr(x, "get"):
                 show(x)  # Open()
     """,
+    "what is set through the class, or by a base from elsewhere": """
+        from threading import Thread
+        class A(Thread):
+            def stop(self):
+                self.job = None
+        class B:
+            script = None
+            def load(self):
+                cls = self.__class__
+                cls.script = "loaded"
+                print(self.__dict__)
+        show(A().job)  # None | ?
+        show(B().script)  # None | 'loaded'
+    """,
+    "a class that is built through a table": """
+        class A:
+            def __init__(self, size=None):
+                show(size)  # 1 | None
+        A()
+        {"a": A}["a"](1)
+    """,
     "setattr": """
         class A:
             size = 1
