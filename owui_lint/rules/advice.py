@@ -2,18 +2,23 @@
 
 import ast
 
-from ..analysis import flow
-from ..analysis.blocking import blocking_calls
-from ..analysis.calls import at_load
 from ..extension.base import Extension
-from ..extension.events import emits
+from ..extension.events import events_sent, values_of
+from ..extension.loop import blocking_calls
+from ..extension.reach import at_load
 from ..extension.requirements import requirements_line
+from ..extension.tasks import task_reads
 from ..extension.tools import intended
-from ..findings import OldHit
-from ..python.scopes import last_name
-from ..python.source import start_of
+from ..findings import Hit, Outcome
+from ..python.value import constant, one
 from ..server import versions
 from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
+
+_RUN_CODE = ("builtins.eval", "builtins.exec", "subprocess.Popen")
+_DEAD_FLAGS = {
+    "citation": (versions.CITATION_FLAG_DEAD, "is never acted on", "remove it, and emit 'citation' events"),
+    "file_handler": (versions.NATIVE_CALLING, "acts only in legacy function calling", "remove it"),
+}
 
 
 @rule("OWU901", CONVENTION)
@@ -35,15 +40,21 @@ def incomplete_header(ext: Extension) -> Hits:
                 return "noon"
     '''
     if not ext.header:
-        yield OldHit(
+        remedy = 'start it with a """ block that holds lines such as "title: Clock" and "version: 1.0.0"'
+        yield Hit(
             ext.cls.node,
-            "the file has no header, so it has no title or version; "
-            'start it with a """ block of key: value lines',
+            "the file has no header",
+            Outcome.WORKS_TODAY,
+            remedy,
+            effect="it has no title or version",
         )
     elif missing := [key for key in ("title", "version") if not ext.header.manifest.get(key)]:
-        yield OldHit(
+        yield Hit(
             ext.header.lines[0].span,
-            f"the header has no {listed(missing)}, so the server has none to show; add it",
+            f"the header has no {listed(missing)}",
+            Outcome.WORKS_TODAY,
+            f"add a line '{missing[0]}: ...'",
+            effect="the server has none to show",
         )
 
 
@@ -67,12 +78,17 @@ def unpinned_requirement(ext: Extension) -> Hits:
                 """Name the HTTP client's version."""
                 return httpx.__version__
     '''
-    if found := requirements_line(ext):
-        if loose := [piece.text for piece in found[1] if not (piece.is_pinned or piece.is_needless)]:
-            yield OldHit(
-                found[0].span,
-                f"no version is named for {listed(loose)}, so each server may install another; add a bound",
-            )
+    found = requirements_line(ext)
+    if not found:
+        return
+    if loose := [piece.text for piece in found.pieces if not (piece.is_pinned or piece.is_needless)]:
+        yield Hit(
+            found.line.span,
+            f"no version is named for {listed(loose)}",
+            Outcome.WORKS_TODAY,
+            f"add a bound, as in {quoted(f'{loose[0]}>=1.2')}",
+            effect="each server may install another",
+        )
 
 
 @rule("OWU903", WARNING)
@@ -89,14 +105,15 @@ def endless_status(ext: Extension) -> Hits:
     +           await __event_emitter__({"type": "status", "data": {"description": "Found", "done": True}})
                 return "noon"
     '''
-    statuses = [emit for emit in emits(ext) if emit.type in ("status", None)]
-    flags = [
-        ext.old_values.options(e.data["done"]) if e.data and "done" in e.data else (None,) for e in statuses
-    ]
-    if statuses and all(getattr(flag, "value", None) is False for options in flags for flag in options):
-        yield OldHit(
+    statuses = [event for event in events_sent(ext) if event.type in ("status", None)]
+    flags = [values_of(ext, event.data_items("done")) for event in statuses]
+    if flags and all(flag == one(constant(False)) for flag in flags):
+        yield Hit(
             statuses[-1].call.func,
-            "every status has done=False, so the last one animates for ever; end with done=True",
+            "every status has done=False",
+            Outcome.WRONG_VALUE,
+            'send a last one with "done": True',
+            effect="the last one animates for ever",
         )
 
 
@@ -104,7 +121,8 @@ def endless_status(ext: Extension) -> Hits:
 def dead_flag(ext: Extension) -> Hits:
     '''A tool sets `citation` or `file_handler`, which do nothing.
 
-    `citation` is never read. `file_handler` acts only in legacy function calling.
+    From 0.6.16 `citation` is never acted on. `file_handler` acts only in legacy function calling, which
+    is no longer the default from 0.10.0.
 
     Example:
         class Tools:
@@ -114,16 +132,11 @@ def dead_flag(ext: Extension) -> Hits:
                 """Tell the time."""
                 return "noon"
     '''
-    effects = {
-        "citation": "the server never acts on a tool's 'citation'; remove it, and emit citation events"
-    }
-    if ext.server >= versions.NATIVE_CALLING:
-        effects["file_handler"] = "a tool's 'file_handler' acts only in legacy function calling; remove it"
-    for name, message in effects.items():
+    for name, (dead_from, problem, remedy) in _DEAD_FLAGS.items():
         targets = ext.bindings(name)
         is_read = any(isinstance(node.ctx, ast.Load) for node in ext.index.attributes.get(name, ()))
-        if targets and not is_read and ext.index.assigned(targets[0]):
-            yield OldHit(targets[0], message)
+        if ext.server >= dead_from and targets and not is_read and ext.index.assigned(targets[0]):
+            yield Hit(targets[0], f"a tool's '{name}' {problem}", Outcome.WORKS_TODAY, remedy, effect="")
 
 
 @rule("OWU905", ERROR, "Pipeline")
@@ -139,9 +152,11 @@ def pipeline_class(ext: Extension) -> Hits:
             async def pipe(self, body: dict):
                 return "noon"
     """
-    yield OldHit(
+    yield Hit(
         ext.cls.node,
-        "Open WebUI has no use for a Pipeline class, so the save fails there; port it to Pipe or Filter",
+        "Open WebUI has no use for a Pipeline class",
+        Outcome.SAVE_FAILS,
+        "port it to Pipe or Filter",
     )
 
 
@@ -164,14 +179,18 @@ def work_at_load(ext: Extension) -> Hits:
                 return HOST
     '''
     for scope in at_load(ext):
-        found = [(blocking.call, blocking.label) for blocking in blocking_calls(ext, scope)]
-        for call in scope.all(ast.Call):
-            if last_name(call) in ("eval", "exec", "Popen") and ext.old_values.path(call.func).startswith(
-                ("builtins.", "subprocess.")
-            ):
-                found.append((call, f"{last_name(call)}()"))
-        for call, label in sorted(found, key=lambda pair: start_of(pair[0]))[:1]:
-            yield OldHit(call.func, f"{label} runs whenever the server loads the file; do this on first use")
+        found = [(blocking.call, blocking.path) for blocking in blocking_calls(ext).get(scope, ())]
+        found += [
+            (call, path) for call in scope.all(ast.Call) if (path := ext.names.path(call.func)) in _RUN_CODE
+        ]
+        for call, path in found:
+            yield Hit(
+                call.func,
+                f"{path.removeprefix('builtins.')}() runs whenever the server loads the file",
+                Outcome.SERVER_STALLS,
+                "do this on first use",
+                once_for=scope,
+            )
 
 
 @rule("OWU907", CONVENTION, "Tools")
@@ -188,10 +207,16 @@ def tool_raises(ext: Extension) -> Hits:
     +           return "The clock has stopped. Ask the user to wind it."
     '''
     for tool in intended(ext):
-        for statement in flow.escaping_raises(ext.index, tool.function)[:1]:
+        for statement in ext.summaries.raises(tool.function):
             if isinstance(statement.exc, ast.Call) and statement.exc.args:
-                message = f"{quoted(tool.name)} raises, so the model gets only the exception's text"
-                yield OldHit(statement, f"{message}; return an error that says what to do next")
+                yield Hit(
+                    statement,
+                    f"{quoted(tool.name)} raises",
+                    Outcome.WORKS_TODAY,
+                    "return an error that says what to do next",
+                    effect="the model gets only the exception's text",
+                    once_for=tool,
+                )
 
 
 @rule("OWU909", CONVENTION, "Pipe")
@@ -210,8 +235,11 @@ def pipe_ignores_task(ext: Extension) -> Hits:
                 return "noon"
     """
     pipe = ext.hooks.get("pipe")
-    if pipe and not ext.index.reads("__task__") and not ext.mentions_text("task"):
-        yield OldHit(
+    if pipe and not task_reads(ext):
+        yield Hit(
             pipe.node,
-            "pipe never looks at __task__, so it also answers title and tag requests; return early for those",
+            "pipe never looks at __task__",
+            Outcome.WORKS_TODAY,
+            "declare __task__=None, and return early under 'if __task__:'",
+            effect="it also does its work for titles, tags and follow-ups",
         )

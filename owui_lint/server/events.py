@@ -1,11 +1,15 @@
 """The events that the chat page understands, by release."""
 
+from collections.abc import Container, Hashable
+
 from .versions import Version
 
 CONTENT = ("message", "replace", "chat:message", "chat:message:delta")
 QUESTIONS = ("confirmation", "input")
 CITATIONS = ("source", "citation")
 COMPLETION = "chat:completion"
+# These add a note beside the reply, and change nothing that was there.
+NOTES = ("status", "notification", *CITATIONS)
 
 # The key of `data` without which the page shows nothing.
 NEEDED_KEY = {
@@ -20,6 +24,8 @@ NEEDED_KEY = {
     **dict.fromkeys(("embeds", "chat:message:embeds"), "embeds"),
 }
 
+_LIST_KEYS = ("document", "files", "embeds", "follow_ups")
+
 # Statuses with one of these actions bring their own text.
 STATUS_ACTIONS = (
     "knowledge_search",
@@ -27,6 +33,16 @@ STATUS_ACTIONS = (
     "queries_generated",
     "sources_retrieved",
 )
+STATUS_ACTION_KEYS = ("query", "queries", "count")
+
+# Keys of `data` that show what an event of an unknown type was meant as.
+_MEANT_AS = {
+    "description": "status",
+    "document": "citation",
+    "files": "files",
+    "embeds": "embeds",
+    **dict.fromkeys(("content", "message", "text"), "notification"),
+}
 
 # Types that only the open page sees, each with the type that the server also stores.
 STORED_TWIN = {"chat:message:files": "files", "chat:message:embeds": "embeds"}
@@ -69,6 +85,17 @@ _FIRST_RELEASE = {name: release for release, names in _ADDED.items() for name in
 def first_release(event_type: str) -> Version | None:
     """The release from which the page handles a type. None if no release does."""
     return _FIRST_RELEASE.get(_TERMINAL if event_type.startswith(_TERMINAL) else event_type)
+
+
+def meant_as(data_keys: Container[Hashable]) -> str | None:
+    return next((event_type for key, event_type in _MEANT_AS.items() if key in data_keys), None)
+
+
+def sample(event_type: str) -> str:
+    """The least that an event of a type has to hold, as code."""
+    key = NEEDED_KEY.get(event_type)
+    data = "{...}" if key is None else f'{{"{key}": {"[...]" if key in _LIST_KEYS else "..."}}}'
+    return f'{{"type": "{event_type}", "data": {data}}}'
 
 
 def is_known(event_type: str) -> bool:

@@ -8,6 +8,9 @@ REPLY_KEYS = frozenset(("choices", "error", "detail", "type", "event", "sources"
 # A text that starts like this is passed on as a line of the stream, and not as the reply's text.
 STREAM_LINE = "data:"
 
+# Every default prompt of a task starts like this, and some pipes tell tasks by it.
+TASK_PROMPT_MARK = "### Task"
+
 # The tasks that a server with its default settings sends to the chat's own model after a message.
 _TASKS_OF_A_CHAT: dict[str, Version] = {
     "title_generation": (0, 0, 0),

@@ -10,7 +10,6 @@ API_TABLE = Path(__file__).with_name("api.tsv")
 
 # The server reads a reply's stream itself, and its text replaces what events have put in the message.
 REPLY_ASSEMBLED = (0, 5, 0)
-STREAM_HOOK = (0, 5, 17)
 JSON_RESULTS = (0, 6, 0)
 FILTER_TOGGLE = (0, 6, 10)
 CITATION_FLAG_DEAD = (0, 6, 16)
@@ -36,7 +35,6 @@ NONE_IS_MALFORMED = (0, 11, 0)
 MULTISELECT = (0, 11, 0)
 ASK_USER = (0, 11, 1)
 MULTILINE_PARAM = (0, 11, 1)
-REQUEST_HOOK = (0, 11, 2)
 MODULE_UNREGISTERED = (0, 12, 0)
 ACTION_EDITS_OUTPUT = (0, 12, 0)
 

@@ -1,0 +1,100 @@
+"""The items of a dict or a list that JSON cannot hold."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..python.containers import Display, Entry
+from ..python.library import Imported
+from ..python.objects import Instance
+from ..python.source import start_of
+from ..python.tracing import Traced, sources
+from ..python.value import ANY_KEY, Union, Value
+from . import models
+from .base import Extension
+
+
+class Foreign(NamedTuple):
+    what: str
+    conversion: str  # as code
+
+
+_MOMENT = r"(?:\.(?:now|utcnow|today|from\w+|strptime|combine|replace|astimezone|date|time)\(\))"
+_BY_PATH = {
+    rf"datetime\.(?:date|datetime|time)(?:\(\)|{_MOMENT}){_MOMENT}*": Foreign(
+        "a date or time", ".isoformat()"
+    ),
+    r"datetime\.timedelta\(\)": Foreign("a timedelta", ".total_seconds()"),
+    r"decimal\.Decimal\(\)": Foreign("a Decimal", "str(...)"),
+    r"pathlib\.Path\(\)(?:\.(?:resolve|absolute|expanduser)\(\))*": Foreign("a Path", "str(...)"),
+    r"uuid\.(?:uuid[1345]|UUID)\(\)": Foreign("a UUID", "str(...)"),
+}
+_BY_KIND: dict[type | None, Foreign] = {
+    set: Foreign("a set", "list(...)"),
+    bytes: Foreign("bytes", ".decode()"),
+}
+_DUMP = '.model_dump(mode="json")'
+
+
+def foreign_items(ext: Extension, containers: Union) -> Iterator[tuple[ast.AST, Foreign]]:
+    """At any depth."""
+    pending = [value for value in containers.each(Display) if value.kind in (dict, list)]
+    seen = set(pending)
+    for display in pending:
+        for item in _lasting_items(ext, display):
+            if foreign := _foreign(ext, item):
+                yield item, foreign
+            inner = ext.values.of(item).only
+            if isinstance(inner, Display) and inner.kind in (dict, list, tuple) and inner not in seen:
+                seen.add(inner)
+                pending.append(inner)
+
+
+def _lasting_items(ext: Extension, display: Display) -> list[ast.expr]:
+    """Those that nothing may replace or remove."""
+    written, (later, removed) = ext.containers.written(display.node), ext.containers.changes(display.node)
+    if ANY_KEY in removed or any(entry.value is None for entry in later):
+        return []
+    # What is appended to a list replaces nothing.
+    stores = Counter(entry.key for entry in later if display.kind is dict or _is_assigned(ext, entry))
+    items = []
+    for entry in (*written, *later):
+        rivals = sum(stores[key] for key in {entry.key, ANY_KEY}) - (entry in later and entry.key in stores)
+        if entry.value and not entry.is_spread and entry.key not in removed and not rivals:
+            items.append(entry.value)
+    return sorted(items, key=start_of)
+
+
+def _is_assigned(ext: Extension, entry: Entry) -> bool:
+    return entry.value is not None and isinstance(ext.index.parents.get(entry.value), ast.Assign)
+
+
+def _foreign(ext: Extension, item: ast.expr) -> Foreign | None:
+    verdicts = {_verdict(ext, value) for value in ext.values.of(item).without_none}
+    if verdicts == {None} and not ext.packages.isdisjoint(("datetime", "pathlib")):
+        verdicts = {_verdict_on_operation(ext, end.node) for end in sources(ext.program, Traced(item))}
+    return min(filter(None, verdicts)) if verdicts and None not in verdicts else None
+
+
+def _verdict_on_operation(ext: Extension, node: ast.AST) -> Foreign | None:
+    """A moment plus a span is a moment, and a path with a further part is a path."""
+    if not isinstance(node, ast.BinOp):
+        return None
+    left = ext.values.of(node.left).only
+    is_moved = (
+        isinstance(node.op, ast.Add | ast.Sub) and ext.values.path(node.right) == "datetime.timedelta()"
+    )
+    is_joined = isinstance(node.op, ast.Div) and ext.values.path(node.left).startswith("pathlib.")
+    return _verdict(ext, left) if is_moved or is_joined else None
+
+
+def _verdict(ext: Extension, value: Value) -> Foreign | None:
+    if isinstance(value, Imported):
+        return next((found for path, found in _BY_PATH.items() if re.fullmatch(path, value.path)), None)
+    if isinstance(value, Instance) and models.is_model(ext, value.cls):
+        return Foreign(value.describe(), _DUMP)
+    if isinstance(value, Instance) and not ext.classes.foreign_bases(value.cls):
+        return Foreign(value.describe(), "vars(...)")
+    return _BY_KIND.get(value.kind)

@@ -1,0 +1,133 @@
+"""How an outlet or an action changes the messages that it hands back to the page."""
+
+import ast
+from collections.abc import Iterator
+
+from ..python.containers import Display
+from ..python.endings import results
+from ..python.library import COPIERS
+from ..python.places import item_access
+from ..python.scopes import Function, last_name, text_of
+from ..python.supposing import Open, Supposition
+from ..python.value import ANY_KEY, UNKNOWN, Union, constant
+from .base import Extension, cached
+from .reach import run_by
+from .shapes import Handed, HandedDict, HandedList, Payload, Store, stores_into
+
+_ASSISTANT = constant("assistant")
+
+
+def editing_hook(ext: Extension) -> Function | None:
+    """The hook whose result changes a finished reply."""
+    return ext.hooks.get("outlet") or ext.hooks.get("action")
+
+
+def _hands_back_payload(ext: Extension, hook: Function) -> bool:
+    return any(result.values.each(Payload) for result in results(ext.program, hook))
+
+
+@cached
+def content_edits(ext: Extension) -> list[Store]:
+    """Where the `content` of a reply is set, in a payload that is handed back."""
+    hook = editing_hook(ext)
+    body = hook.parameter("body") if hook else None
+    if not hook or not body or not _hands_back_payload(ext, hook):
+        return []
+    messages = ext.values.elements(ext.values.items(ext.values.bound(body.node), "messages").without_none)
+    stores = [
+        store
+        for message in messages.each(HandedDict)
+        for store in stores_into(message.form, "content", ext.program)
+    ]
+    return [
+        store
+        for store in stores
+        if ext.index.scope_of(store.site) in run_by(ext, hook) and _is_reply(ext, store)
+    ]
+
+
+def _is_reply(ext: Extension, store: Store) -> bool:
+    """Not a copy, and not a message that has been picked for another role or place."""
+
+    def role(node: ast.expr) -> object:
+        is_role = any(value.key == "role" for value in ext.values.of(node).each(Handed))
+        return _ASSISTANT.value if is_role else Open.UNRELATED
+
+    way = _way_to(ext, store.owner)
+    if any(is_copy(ext, step) or _picks_earlier_message(ext, step) for step in way):
+        return False
+    as_reply = Supposition(ext.program, role)
+    picks = [step for step in way if isinstance(step, ast.Name) and isinstance(step.ctx, ast.Load)]
+    return all(map(as_reply.allows, [store.site, *picks]))
+
+
+def _way_to(ext: Extension, part: ast.expr) -> list[ast.AST]:
+    """The expressions by which a part of the payload has been taken from it."""
+    return ext.origins.ingredients(part, lambda node: not isinstance(node, ast.Await))
+
+
+def is_copy(ext: Extension, node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return last_name(node) == "copy" or ext.values.path(node.func) in COPIERS
+    return isinstance(node, ast.Slice)
+
+
+def _picks_earlier_message(ext: Extension, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Subscript) or not _is_messages(ext.values.of(node.value)):
+        return False
+    place = ext.containers.key(node.slice)
+    return isinstance(place, int) and place != -1
+
+
+def _is_messages(values: Union) -> bool:
+    return any(value.key == "messages" for value in values.each(HandedList))
+
+
+def touches_output(ext: Extension, hook: Function) -> bool:
+    """Whether a hook takes or sets the `output` of what may be a message."""
+    for scope in run_by(ext, hook):
+        owners = [access[0] for node in scope.all(ast.Subscript) if (access := _asks_for_output(ext, node))]
+        for call in scope.all(ast.Call):
+            named = [*map(text_of, call.args[:1]), *(given.arg for given in call.keywords)]
+            if "output" in named and isinstance(call.func, ast.Attribute):
+                owners.append(call.func.value)
+        if any(UNKNOWN in values or values.each(HandedDict) for values in map(ext.values.of, owners)):
+            return True
+    return False
+
+
+def _asks_for_output(ext: Extension, node: ast.Subscript) -> tuple[ast.expr, ast.expr] | None:
+    return item_access(node) if ext.containers.key(node.slice) == "output" else None
+
+
+def added_messages(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, list[ast.expr]]]:
+    """The code that adds a message with no id to those that a hook hands back, with the message's text."""
+    additions = list(_additions(ext, hook)) if _hands_back_payload(ext, hook) else []
+    for result in results(ext.program, hook):
+        if result.values.are_all(Display):
+            listed = ext.values.items(result.values, "messages").without_none
+            additions.append((result.node, ext.values.elements(listed)))
+    for site, messages in additions:
+        for message in messages.each(Display):
+            entries = message.entries(ext.program)
+            keys = {entry.key for entry in entries if entry.value}
+            # An outlet may add an instruction for a request of its own, which nobody is meant to see.
+            is_for_user = hook.name == "action" or _ASSISTANT in message.item("role", ext.program)
+            if message.kind is dict and keys.isdisjoint(("id", ANY_KEY)) and is_for_user:
+                yield site, [entry.value for entry in entries if entry.key == "content" and entry.value]
+
+
+def _additions(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, Union]]:
+    values, scopes = ext.values, run_by(ext, hook)
+    for call in ext.index.calls("append", "insert", "extend"):
+        if isinstance(call.func, ast.Attribute) and call.args and ext.index.scope_of(call) in scopes:
+            if _is_own_list(ext, call.func.value):
+                added = values.of(call.args[-1])
+                yield call.func, values.elements(added) if call.func.attr == "extend" else added
+    for statement in (statement for scope in scopes for statement in scope.all(ast.AugAssign)):
+        if isinstance(statement.value, ast.List) and _is_own_list(ext, statement.target):
+            yield statement.target, values.elements(values.of(statement.value))
+
+
+def _is_own_list(ext: Extension, node: ast.expr) -> bool:
+    return _is_messages(ext.values.of(node)) and not any(is_copy(ext, step) for step in _way_to(ext, node))

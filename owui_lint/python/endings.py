@@ -1,0 +1,85 @@
+"""The ways in which a function hands a result back."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .guards import block_of
+from .program import Program
+from .scopes import Function
+from .source import start_of
+from .tracing import MAX_CALL_DEPTH, Traced, own_call, sources, values_at
+from .value import NONE, Union
+
+
+class Result(NamedTuple):
+    """One of the things that one `return` may give."""
+
+    statement: ast.Return
+    source: Traced  # where it is made, which may be in a helper
+    values: Union
+
+    @property
+    def node(self) -> ast.AST:
+        return self.statement.value or self.statement
+
+
+def returns(program: Program, function: Function) -> list[ast.Return]:
+    """Those that can run, in source order."""
+    return sorted(filter(program.guards.can_run, function.all(ast.Return)), key=start_of)
+
+
+def results(program: Program, function: Function) -> Iterator[Result]:
+    for statement in returns(program, function):
+        for end in sources(program, Traced(statement.value)) if statement.value else []:
+            yield Result(statement, end, values_at(program, end))
+
+
+def returns_of_none(program: Program, function: Function, depth: int = 0) -> list[ast.Return]:
+    """Those that give None outright, or hand on the result of a helper that does."""
+    return [
+        statement
+        for statement in returns(program, function)
+        if not statement.value or _is_none_on_a_path(program, statement.value, depth)
+    ]
+
+
+def _is_none_on_a_path(program: Program, result: ast.expr, depth: int) -> bool:
+    values = program.values.of(result)
+    if NONE not in values:
+        return False
+    if len(values) == 1:
+        return True
+    if isinstance(result, ast.IfExp):
+        return any(_is_none_on_a_path(program, branch, depth) for branch in (result.body, result.orelse))
+    site = own_call(program, result)
+    helper = site.function if site else None
+    if not isinstance(helper, Function) or depth >= MAX_CALL_DEPTH:
+        return False
+    return program.summaries.falls_off(helper) or bool(returns_of_none(program, helper, depth + 1))
+
+
+def may_follow(program: Program, node: ast.AST, statement: ast.Return) -> bool:
+    """Whether a `return` can end the very call in which a node has run."""
+    index = program.index
+    if index.scope_of(node) is not index.scope_of(statement):
+        return True
+    ancestors = list(index.ancestors(node))
+    if any(isinstance(parent, ast.For | ast.AsyncFor | ast.While) for _, parent in ancestors):
+        return True
+    for child, parent in ancestors:
+        exit_ = program.control.first_exit(block_of(child, parent)) if isinstance(child, ast.stmt) else None
+        if isinstance(exit_, ast.Return):
+            return start_of(child) <= start_of(statement) <= start_of(exit_)
+    return start_of(statement) > start_of(node)
+
+
+def raises_without_text(program: Program, function: Function) -> Iterator[tuple[ast.Raise, str]]:
+    """The uncaught `raise` statements of a built-in exception with no arguments, each with its name."""
+    for statement in program.summaries.raises(function):
+        error = statement.exc
+        if isinstance(error, ast.Call) and not (error.args or error.keywords):
+            error = error.func
+        module, _, name = program.values.path(error).partition(".")
+        if module == "builtins" and name.endswith(("Error", "Exception")):
+            yield statement, name
