@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from types import GeneratorType
 from typing import TYPE_CHECKING, NamedTuple
 
+from .names import MAX_ALIASES
 from .places import literal_key
+from .scopes import Class, last_name
 from .uses import How, Use
 from .value import ABSENT, ANY_KEY, ANYTHING, MISSING, UNKNOWN, Constant, Union, Value, constant, join, one
 
@@ -94,12 +96,39 @@ class Containers:
         self._written: dict[ast.expr, list[Entry]] = {}
 
     def key(self, node: ast.expr) -> Hashable:
-        """The constant that a subscript is: written out, or kept in a name that is assigned once."""
-        if type(node) is ast.Name:
-            bindings = self._program.index.bindings(node)
-            node = (self._program.index.assigned(bindings[0]) if len(bindings) == 1 else None) or node
+        """The constant that a subscript is: written out, or kept where it is assigned once."""
+        for _ in range(MAX_ALIASES):
+            if type(node) is ast.Constant or not (earlier := self._stands_for(node)):
+                break
+            node = earlier
         key = literal_key(node)
         return key.value if key else ANY_KEY
+
+    def _stands_for(self, node: ast.expr) -> ast.expr | None:
+        """No value is asked for, as keys are kept and must not change while a circle settles."""
+        index = self._program.index
+        if type(node) is ast.Name:
+            bindings = index.bindings(node)
+            return index.assigned(bindings[0]) if len(bindings) == 1 else None
+        if (
+            type(node) is ast.Attribute
+            and getattr(node.value, "id", None) == "self"
+            and not index.stores(node.attr)
+        ):
+            cls = index.scope_of(node).parent
+            is_plain = isinstance(cls, Class) and self._program.classes.is_plain(cls)
+            bindings = (
+                self._program.classes.member(cls, node.attr) if is_plain and isinstance(cls, Class) else ()
+            )
+            return index.assigned(bindings[0]) if len(bindings) == 1 else None
+        if (
+            type(node) is ast.Call
+            and not node.args
+            and len(namesakes := index.definitions.get(last_name(node), [])) == 1
+        ):
+            results = getattr(namesakes[0], "results", [])
+            return results[0] if len(results) == 1 else None
+        return node.value if type(node) is ast.NamedExpr else None
 
     def written(self, node: ast.expr) -> list[Entry]:
         if node not in self._written:

@@ -21,6 +21,7 @@ MAX_PLACES = 3_000
 _NO_USES: frozenset[Use] = frozenset()
 _HAND_BACK = (*COPIERS, "typing.cast", "contextlib.closing")
 _SAME_ELEMENTS = ("builtins.list", "builtins.sorted", "builtins.reversed", "builtins.tuple", "builtins.iter")
+_PICK_ONE = ("builtins.next", "builtins.min", "builtins.max")
 _TAKE_ONE = ("get", "pop", "setdefault", "popleft")
 _LEAVE_THE_FILE = (How.RETURNED, How.YIELDED, How.STORED, How.LOST, How.SPREAD, How.FORMATTED, How.OPERAND)
 
@@ -302,7 +303,14 @@ class Graph:
             for use in self.uses(container):
                 site, is_inner = use.site, use.is_nested
                 if not is_inner and use.how is How.ARGUMENT and isinstance(site, ast.Call) and not is_dict:
-                    if self._program.names.path(site.func) in _SAME_ELEMENTS:
+                    path = self._program.names.path(site.func)
+                    if path in _PICK_ONE and site.args[:1] == [use.node]:
+                        yield _Place(site, entered_by)
+                        continue
+                    if path == "builtins.enumerate":
+                        yield from self._looped_over(site, True, entered_by)
+                        continue
+                    if path in _SAME_ELEMENTS:
                         pending += [] if site in pending else [site]
                         continue
                 if is_inner or use.how in (*_LEAVE_THE_FILE, How.ARGUMENT):
@@ -339,7 +347,7 @@ class Graph:
             )
 
     def _looped_over(self, view: ast.Call, is_pair: bool, entered_by: Site | None) -> Iterator[_Step]:
-        """What gets a dict's values in `for value in d.values()` or `for key, value in d.items()`."""
+        """What gets the items in `for item in d.values()`, or in `for _, item in d.items()` and the like."""
         loop = self._index.parents[view]
         target = _target_of(loop) if isinstance(loop, ast.For | ast.comprehension) else None
         if is_pair:

@@ -179,6 +179,10 @@ class Origins:
             and values.of(call.func).each(Method)
         ):
             yield call.func.value
+        if values.path(call.func) == "builtins.next" and call.args:
+            for display in values.of(call.args[0]).each(Display):
+                yield from self._entries(display, ANY_KEY)
+            yield from call.args[1:]
         if values.path(call.func) in (*COPIERS, "typing.cast") and call.args and not call.keywords:
             yield call.args[-1]
 

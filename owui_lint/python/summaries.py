@@ -74,7 +74,10 @@ class Summaries:
         return join([*found, one(NONE) if has_bare_return or may_fall_off else NOTHING])
 
     def yields(self, function: Routine) -> Union:
-        values = self._program.values
+        return self._program.solver.answer((ast.Yield, function), self._yields, NOTHING, ANYTHING)
+
+    def _yields(self, key: tuple[type, Routine]) -> Union:
+        function, values = key[1], self._program.values
         found = [values.of(node.value) if node.value else one(NONE) for node in function.all(ast.Yield)]
         return join(
             [*found, *(values.elements(values.of(node.value)) for node in function.all(ast.YieldFrom))]

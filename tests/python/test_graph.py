@@ -18,6 +18,8 @@ ROUTES = {
     "a dict": "d = {'a': x, 'b': 1}\nend(d['a'])",
     "an item set later": "d = {}\nd['a'] = x\nend(d.get('a'))",
     "a list": "items = []\nitems.append(x)\nfor item in items:\n    end(item)",
+    "the first of a generator": "end(next(x for _ in range(3)))",
+    "a key that has a name": "KEY = 'a'\nd = {KEY: x}\nend(d[(k := KEY)])",
     "a tuple": "def pair():\n    return 1, x\na, b = pair()\nend(b)",
     "a thread": "import asyncio\ndef work(a):\n    end(a)\nasyncio.to_thread(work, x)",
 }
