@@ -43,13 +43,13 @@ def trusts_default(ext: Extension, parameter: Parameter) -> bool:
 
 
 def is_used_as_object(ext: Extension, parameter: Parameter) -> bool:
-    """Whether the method calls an argument, or reads an attribute that no JSON value has."""
+    """Whether an argument is called, or the method reads an attribute of it that no JSON value has."""
     method = ext.index.scope_of(parameter.node)
     for use in ext.graph.uses(parameter.node):
-        if use.is_nested or ext.index.scope_of(use.node) is not method:
-            continue
         is_foreign = isinstance(use.site, ast.Attribute) and use.site.attr not in _JSON_ATTRIBUTES
-        if use.how is How.CALLED or is_foreign:
+        # A helper that reads such an attribute may serve other callers, with other values.
+        is_own_read = is_foreign and ext.index.scope_of(use.node) is method
+        if not use.is_nested and (use.how is How.CALLED or is_own_read):
             return True
     return False
 
@@ -74,12 +74,25 @@ def wants_more_than_text(ext: Extension, parameter: Parameter, is_list: bool) ->
         return default.kind is not str
     if is_list:
         uses = ext.graph.trail([parameter.node], _holds_items)
-    elif any(_callee(ext, use) in _PARSERS for use in ext.graph.trail([parameter.node], is_text_method)):
+    elif _is_parsed(ext, parameter):
         return False
     else:
         uses = list(ext.graph.uses(parameter.node))
+        # The text "false" is true.
+        if uses and all(use.how is How.TESTED for use in uses):
+            return True
     wishes = {_wish(ext, use, is_list) for use in uses}
     return _Wish.OTHER in wishes or (_Wish.UNKNOWN in wishes and _Wish.TEXT not in wishes)
+
+
+def _is_parsed(ext: Extension, parameter: Parameter) -> bool:
+    """Whether the code takes JSON as text, perhaps after tidying it."""
+
+    def is_still_text(node: ast.expr) -> bool:
+        is_slice = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
+        return is_slice or is_text_method(node) or ext.values.of(node).kind is str
+
+    return any(_callee(ext, use) in _PARSERS for use in ext.graph.trail([parameter.node], is_still_text))
 
 
 def _holds_items(node: ast.expr) -> bool:

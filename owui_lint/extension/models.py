@@ -59,8 +59,22 @@ class Settings(NamedTuple):
 
 def pydantic_name(ext: Extension, node: ast.expr) -> str:
     """The name under which pydantic exports what an expression stands for, or else nothing."""
-    module, _, name = ext.names.path(node).rpartition(".")
-    return name if module in _PYDANTIC_MODULES and name.isidentifier() else ""
+    module, _, name = (ext.names.path(node) or _path_without_fallbacks(ext, node)).rpartition(".")
+    return name if module in _PYDANTIC_MODULES else ""
+
+
+def _path_without_fallbacks(ext: Extension, node: ast.expr) -> str:
+    """Every server has pydantic, so a stand-in that a handler defines for it is never used."""
+    bindings = ext.index.bindings(node) if isinstance(node, ast.Name) else ()
+    if len(bindings) < 2:
+        return ""
+    tried = [
+        binding
+        for binding in bindings
+        if not any(isinstance(parent, ast.ExceptHandler) for _, parent in ext.index.ancestors(binding))
+    ]
+    definition = ext.names.agreed(tried)
+    return definition if isinstance(definition, str) else ""
 
 
 def pydantic_calls(ext: Extension, name: str) -> list[ast.Call]:
@@ -73,7 +87,11 @@ def pydantic_calls(ext: Extension, name: str) -> list[ast.Call]:
 def is_model(ext: Extension, cls: Class) -> bool:
     """Whether a class is a pydantic model with no base that cannot be read."""
     bases = ext.classes.foreign_bases(cls)
-    return bool(bases) and all(base in BASE_MODEL for base in bases)
+    if bases != [None]:
+        return bool(bases) and all(base in BASE_MODEL for base in bases)
+    written = [base for owner in ext.classes.lineage(cls) for base in owner.node.bases]
+    foreign = [base for base in written if not isinstance(ext.names.definition(base), Class)]
+    return bool(foreign) and all(pydantic_name(ext, base) == "BaseModel" for base in foreign)
 
 
 def holds_model(ext: Extension, node: ast.expr) -> bool:

@@ -4,11 +4,12 @@ import ast
 from collections.abc import Callable, Iterator
 
 from ..python.objects import Instance
-from ..python.scopes import Class, Function, text_of
+from ..python.reach import spread
+from ..python.scopes import Class, Function, Scope, text_of
 from ..python.source import start_of
 from ..python.uses import How, Use
 from .base import Extension, cached
-from .reach import at_load, in_use
+from .reach import at_load, entry_points
 from .valve_uses import models_held, user_valve_lookups
 from .valves import ValveModel, constructions, valve_models
 
@@ -17,6 +18,16 @@ IsFresh = Callable[[ast.AST], bool]
 
 _MAX_HELPER_DEPTH = 4
 _TAKE_A_DEFAULT = ("getattr", "get")
+
+
+@cached
+def in_requests(ext: Extension) -> dict[Scope, Scope]:
+    """What may run during a request on the server's own instance, whose `__init__` has run by then."""
+    is_called_again = any(ext.is_self(node.value) for node in ext.index.attributes.get("__init__", ()))
+    done = None if is_called_again else ext.method("__init__")
+    return spread(
+        entry_points(ext), lambda scope: (one for one in ext.reach.named_in(scope) if one is not done)
+    )
 
 
 @cached
@@ -58,7 +69,7 @@ def _is_stale(ext: Extension, model: ValveModel, cls: Class, store: ast.Attribut
 
     def is_fresh(node: ast.AST) -> bool:
         is_own_valves = isinstance(node, ast.Attribute) and node.attr == "valves" and ext.is_self(node.value)
-        return is_own_valves and ext.index.scope_of(node) in in_use(ext)
+        return is_own_valves and ext.index.scope_of(node) in in_requests(ext)
 
     if any(_is_refreshed(ext, read, is_fresh) for read in reads):
         return False
@@ -97,7 +108,7 @@ def _is_assigned_again(ext: Extension, cls: Class, name: str) -> bool:
         return True
     scopes = [ext.index.scope_of(store) for store in ext.members.stores(cls, name)]
     later = [scope for scope in scopes if cls is ext.cls or scope.name != "__init__"]
-    return any(scope in in_use(ext) for scope in later)
+    return any(scope in in_requests(ext) for scope in later)
 
 
 def _reads_in_requests(ext: Extension, cls: Class, name: str) -> list[ast.Attribute]:
@@ -105,7 +116,7 @@ def _reads_in_requests(ext: Extension, cls: Class, name: str) -> list[ast.Attrib
         node
         for node in ext.index.attributes[name]
         if isinstance(node.ctx, ast.Load)
-        and ext.index.scope_of(node) in in_use(ext)
+        and ext.index.scope_of(node) in in_requests(ext)
         and ext.index.scope_of(node).name != "__init__"
         and Instance(cls) in ext.values.of(node.value)
     ]
@@ -144,6 +155,8 @@ def _is_relied_on(ext: Extension, use: Use, is_fresh: IsFresh) -> bool:
             break
         if any(_comes_from(ext, other, is_fresh) for other in _alternatives(child, parent)):
             return False
+        if isinstance(parent, ast.UnaryOp | ast.Compare):
+            break  # From here on it is a test's result, and no longer the value.
     return True
 
 

@@ -5,7 +5,8 @@ import ast
 from ..extension.base import Extension
 from ..extension.constants import NotConstant, constant_of
 from ..extension.models import ModelField
-from ..extension.reach import at_load, in_use, may_run
+from ..extension.reach import at_load, may_run
+from ..extension.stale_valves import in_requests
 from ..extension.valve_uses import may_be_read, user_valve_lookups
 from ..extension.valves import (
     NAMES,
@@ -98,7 +99,7 @@ def valves_arguments_discarded(ext: Extension) -> Hits:
         return
     for call in constructions(ext, model):
         scope = ext.index.scope_of(call)
-        if not call.keywords or scope not in at_load(ext) or scope in in_use(ext):
+        if not call.keywords or scope not in at_load(ext) or scope in in_requests(ext):
             continue
         if not any(call in ext.origins.of(store) for store in ext.members.stores(ext.cls, "valves")):
             continue

@@ -21,6 +21,7 @@ def decoded(value):
         ("city", "return repr(city)"),
         ("city=3", 'return f"{city}"'),
         ("city: Any", "return city + 1"),
+        ("city=None", 'return "Oslo" if city else ""'),
         ("city: Any", 'return f"{city}" + city["name"]'),
         ("city: list", "return repr(city)"),
         ("city: list", 'names = city\nreturn [one.get("name") for one in names]'),
@@ -38,6 +39,7 @@ def test_a_vague_type(parameter, body):
         ("city", 'return ""'),
         ("city", 'return f"in {city}" if city else ""'),
         ("city: Any", "return city.strip()"),
+        ("city: Any", "return repr(city if isinstance(city, list) else json.loads(city.strip()[1:]))"),
         ("city: Any", "return int(city) + 1"),
         ("city: Any", "return repr(decoded(city))"),
         ("city: list", "return [one.strip() for one in city]"),
@@ -47,6 +49,11 @@ def test_a_vague_type(parameter, body):
 )
 def test_text_is_what_the_code_wants(parameter, body):
     assert not found(with_parameter(parameter, body, IMPORTS + HELPERS), 306)
+
+
+def test_a_parameter_for_code_is_hidden_not_typed():
+    (finding,) = found(with_parameter("city: Any = None", "return city.centre if city else ''"), 306)
+    assert finding.remedy.endswith("hide it as '_city'")
 
 
 def test_arguments_arrive_as_json():

@@ -44,6 +44,8 @@ def kept(extra, body):
         ),
         ("self._copy = self.Valves()", "return self._copy.unit"),
         (KEEP, "return self._service.unit()"),
+        ("self._unit = self.valves.unit", "return not self._unit or not self.valves.unit"),
+        ("self._on = False\n    if self.valves.unit:\n        self._on = True", "return self._on"),
         (KEEP, "self._service.set_debug(self.valves.unit)\nreturn self._service.unit()"),
         (
             "pass\n@functools.cached_property\ndef _unit(self):\n    return self.valves.unit",
@@ -63,6 +65,7 @@ def test_valves_captured_in_init(extra, body):
         ("self._api = Api(self.valves)", "self._api.adopt(self.valves.unit)\nreturn self._api.ask()"),
         (KEEP, "self._service.adopt(self.valves)\nreturn self._service.unit()"),
         (KEEP, "return self._service.fixed()"),
+        ("if not self.valves.unit:\n        raise ValueError\n    self._seen = []", "return self._seen"),
         ("self._read = lambda: self.valves.unit", "return self._read()"),
         ("self._unit = self.valves.unit", "return self.valves.unit"),
         ("self._unit = self.valves.unit", "return self._unit == self.valves.unit"),
@@ -108,6 +111,17 @@ def test_an_undeclared_valve(body):
 )
 def test_members_that_exist_or_are_asked_for(field, body):
     assert codes(with_valves(field, body=body)) == []
+
+
+def test_a_stand_in_for_pydantic_is_never_used():
+    top = "try:\n    from pydantic import BaseModel\nexcept ImportError:\n    class BaseModel:\n        pass"
+    assert codes(with_valves(body="return self.valves.units", top=top)) == ["OWU604"]
+
+
+def test_naming_the_class_does_not_run_its_init_again():
+    members = f"_LIMIT = 1\n{INIT}    self._unit = self.valves.unit"
+    assert codes(with_valves(members=members, body="return self._unit * Tools._LIMIT")) == ["OWU602"]
+    assert codes(with_valves(members=members, body="self.__init__()\nreturn self._unit")) == []
 
 
 def test_user_valves_through_a_variable_and_a_helper():
@@ -188,6 +202,7 @@ def test_a_lookup_behind_a_test_that_is_never_true_is_not_cleared():
 
 
 OWN = "def __init__(self):\n    self._own = self.UserValves()"
+OWN += "\ndef _pick(self, given):\n    if given.unit:\n        return given.unit\n    return self._own.unit"
 
 
 @pytest.mark.parametrize(
@@ -199,6 +214,7 @@ OWN = "def __init__(self):\n    self._own = self.UserValves()"
         ('self._own = __user__["valves"]\nreturn self._own.unit', False),
         ('return (__user__.get("valves") or self._own).unit', False),
         ('return __user__["valves"].unit or self._own.unit', False),
+        ('return self._pick(__user__["valves"])', False),
         ('self._own.unit = __user__["valves"].unit\nreturn self._own.unit', False),
     ],
 )
