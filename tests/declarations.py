@@ -19,7 +19,8 @@ def documented(docstring, parameters="city: str", top="", body="return city"):
     """A file with one tool, `run`, that has the given docstring."""
     text = code(docstring).replace("\n", "\n        ").replace("        \n", "\n")
     lines = code(body).replace("\n", "\n        ")
-    return f'{top}\nclass Tools:\n    async def run(self, {parameters}):\n        """{text}"""\n        {lines}\n'
+    signature = f"async def run(self, {parameters}):"
+    return f'{top}\nclass Tools:\n    {signature}\n        """{text}"""\n        {lines}\n'
 
 
 def with_parameter(parameter, body="return city", top=IMPORTS):

@@ -3,12 +3,11 @@
 import ast
 from typing import NamedTuple
 
+from ..python.classes import BASE_MODEL
 from ..python.objects import Instance
 from ..python.scopes import Class, keyword, last_name, unpacks
 from ..python.source import start_of
 from .base import Extension
-
-BASE_MODEL = ("pydantic.BaseModel", "pydantic.main.BaseModel")
 
 # The modules in which pydantic defines the names that it exports. `pydantic.v1` is not among them.
 _PYDANTIC_MODULES = (

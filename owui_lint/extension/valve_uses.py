@@ -1,11 +1,13 @@
 """Where the code has a `Valves` or `UserValves` object in hand, and what it does with it."""
 
 import ast
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..python.containers import Display
 from ..python.objects import Instance
+from ..python.places import item_access
 from ..python.scopes import text_of
+from ..python.source import start_of
 from ..python.uses import How, Use, in_source_order
 from ..python.value import Value
 from ..server import hooks
@@ -15,10 +17,6 @@ from .valves import PRIORITY, ValveModel, constructions, valve_models
 
 DICT_METHODS = ("get", "items", "keys", "values", "pop", "setdefault", "update")
 
-_MODEL_MEMBERS = (
-    *("dict", "json", "copy", "schema", "schema_json", "construct", "validate"),
-    *("parse_obj", "parse_raw", "parse_file", "from_orm", "update_forward_refs"),
-)
 _MAKERS = ("model_copy", "model_validate", "model_validate_json", "parse_obj")
 
 
@@ -43,29 +41,37 @@ def _is_empty_dict(value: Value) -> bool:
     return isinstance(value, Display) and isinstance(value.node, ast.Dict) and not value.node.keys
 
 
-def has_member(ext: Extension, model: ValveModel, name: str) -> bool:
-    """Whether an object of the model has an attribute, or may have it."""
-    if not model.is_model or name.startswith("model_") or name in _MODEL_MEMBERS:
-        return True
-    return ext.classes.declares(model.cls, name) or ext.classes.declares(model.cls, "__getattr__")
+def all_lack(ext: Extension, found: ValveUse, name: str) -> bool:
+    """Whether the object surely has no attribute of that name."""
+    return all(Instance(model.cls).has(name, ext.program) is False for model in found.models)
 
 
 @cached
 def user_valve_lookups(ext: Extension) -> list[ast.expr]:
     """`__user__["valves"]` and `__user__.get("valves")`, however the dict has got there."""
-    index = ext.index
-    lookups: list[tuple[ast.expr, ast.expr]] = [
-        (node, node.value) for node in index.all(ast.Subscript) if text_of(node.slice) == "valves"
-    ]
-    for node in index.attributes.get("get", ()):
-        call = index.call_of(node)
-        if call and call.args and text_of(call.args[0]) == "valves":
-            lookups.append((call, node.value))
-    return [node for node, owner in lookups if _may_be_user(ext, owner)]
+    found: set[ast.expr] = set()
+    for parameter in _user_parameters(ext):
+        for use in ext.graph.uses(parameter):
+            lookup = ext.index.call_of(use.site) or use.site
+            access = item_access(lookup) if isinstance(lookup, ast.expr) and not use.is_nested else None
+            if access and access[0] is use.node and ext.containers.key(access[1]) == "valves":
+                found.add(cast(ast.expr, lookup))
+    return sorted(found, key=start_of)
 
 
-def _may_be_user(ext: Extension, node: ast.expr) -> bool:
-    return any(isinstance(origin, ast.arg) and origin.arg == hooks.USER for origin in ext.origins.of(node))
+def _user_parameters(ext: Extension) -> list[ast.arg]:
+    bindings = [node for function in ext.index.functions for node in function.bindings.get(hooks.USER, ())]
+    return [node for node in bindings if isinstance(node, ast.arg)]
+
+
+def own_user_valves(ext: Extension) -> list[ast.expr | None]:
+    """What the file itself puts into `__user__["valves"]`, anywhere."""
+    changes = [ext.containers.changes(parameter) for parameter in _user_parameters(ext)]
+    return [entry.value for change in changes for entry in change.entries if entry.key == "valves"]
+
+
+def _is_target(lookup: ast.expr) -> bool:
+    return isinstance(lookup, ast.Subscript) and not isinstance(lookup.ctx, ast.Load)
 
 
 @cached
@@ -77,9 +83,10 @@ def _sources(ext: Extension) -> list[ast.expr]:
     ]
     found += [call for call in index.calls("getattr") if call.args[1:] and text_of(call.args[1]) == "valves"]
     found += [call for model in valve_models(ext).values() for call in constructions(ext, model)]
-    found += [
-        node for node in user_valve_lookups(ext) if not isinstance(getattr(node, "ctx", None), ast.Store)
-    ]
+    if "UserValves" in valve_models(ext) and all(
+        node and models_held(ext, node) for node in own_user_valves(ext)
+    ):
+        found += [node for node in user_valve_lookups(ext) if not _is_target(node)]
     return [*found, *index.calls(*_MAKERS)]
 
 
@@ -113,21 +120,7 @@ def _is_plain_read(ext: Extension, source: ast.expr) -> bool:
 def is_unexpected(ext: Extension, found: ValveUse, *errors: str) -> bool:
     """Whether a use that raises can be reached, with no handler that is meant for those errors."""
     node = found.use.node
-    if not may_run(ext, node) or ext.guards.expects(node, *errors):
-        return False
-    return not ext.calls.holds_for_every_call(node, lambda place: _is_ruled_out(ext, place))
-
-
-def _is_ruled_out(ext: Extension, place: ast.AST) -> bool:
-    """Whether a node stands behind a `hasattr` test that valves do not pass."""
-    for test, holds in ext.guards.at(place):
-        if not isinstance(test, ast.Call) or len(test.args) != 2:
-            continue
-        asks = ext.values.path(test.func) == "builtins.hasattr"
-        name, held = ext.values.of(test.args[1]).text, models_held(ext, test.args[0])
-        if asks and name and held and all(has_member(ext, model, name) != holds for model in held):
-            return True
-    return False
+    return may_run(ext, node) and not ext.guards.expects(node, *errors)
 
 
 def reads_of(ext: Extension, model: ValveModel, name: str) -> list[ast.Attribute]:

@@ -1,12 +1,14 @@
 """Fixes that need every reference to a function."""
 
 import ast
+import re
 from collections import defaultdict
 
 from ..extension.base import Extension, cached
 from ..extension.valve_inputs import option_methods
+from ..python.classes import BASE_MODEL
 from ..python.objects import Instance, OwnClass, OwnFunction
-from ..python.scopes import Class, Function, Scope
+from ..python.scopes import Class, Function, Scope, text_of
 from ..python.value import UNKNOWN, Constant
 from ..server import tools
 from .layout import exact_span
@@ -50,9 +52,19 @@ def _lookups(ext: Extension) -> _Lookups:
         note({_ANY}, call.args[0] if call.args else None)
     for read in (*index.reads("globals"), *index.reads("locals")):
         note({index.module if read.id == "globals" else index.scope_of(read)}, None)
-    if any(ext.names.path(node).startswith("builtins.") for name in _RUN_TEXT for node in index.reads(name)):
-        note({_ANY, index.module}, None)
+    for call in index.calls(*_RUN_TEXT):
+        if call.args and ext.names.path(call.func).startswith("builtins."):
+            words = _written_words(ext, call.args[0])
+            is_on_object = "self" in words or any(cls.name in words for cls in index.classes)
+            for word in [_ANY] if is_on_object else words:
+                found[word] |= {_ANY, index.module}
     return found
+
+
+def _written_words(ext: Extension, code: ast.expr) -> set[str]:
+    """The names in those parts of an evaluated text that the file spells out."""
+    texts = filter(None, map(text_of, ext.origins.ingredients(code)))
+    return {word for text in texts for word in re.findall(r"\w+", text)}
 
 
 def _owners(ext: Extension, node: ast.expr) -> set[Scope | None]:
@@ -89,7 +101,11 @@ def _check_class(ext: Extension, cls: Class, name: str) -> None:
     family = {*ext.classes.lineage(cls)}
     family.update(base for child in ext.classes.subclasses(cls) for base in ext.classes.lineage(child))
     is_overridden = sum(len(member.bindings.get(name, ())) for member in family) > 1
-    if is_overridden or any(map(ext.classes.foreign_bases, family)):
+    bases = {base for member in family for base in ext.classes.foreign_bases(member)}
+    # Pydantic calls only methods of its own.
+    if not name.startswith(("model_", "__")) and name not in ("dict", "json", "copy"):
+        bases -= set(BASE_MODEL)
+    if is_overridden or bases:
         raise Withheld(f"a base class or subclass may define or call '{name}' too")
     for member in family:
         decorators = [getattr(node, "func", node) for node in member.node.decorator_list]

@@ -9,7 +9,7 @@ from ..extension.models import ModelField
 from ..extension.reach import stops_the_save
 from ..extension.valves import ValveModel, constructions, field_type, valve_fields, valve_models
 from ..findings import Hit, Outcome
-from ..python.scopes import last_name, text_of
+from ..python.scopes import Function, last_name, text_of
 from .base import ERROR, Hits, listed, quoted, rule
 
 _SECRET_TYPES = ("pydantic.SecretStr", "pydantic.types.SecretStr")
@@ -138,7 +138,8 @@ def malformed_valve(ext: Extension) -> Hits:
     '''A valve has no usable annotation, or a stray comma after its default.
 
     Pydantic refuses a field without a type, and cannot build a model whose annotation uses an undefined
-    name. A trailing comma makes the default a tuple.
+    name. From 0.9.6 a method such as `dict` hides the type of that name in the class's annotations. A
+    trailing comma makes the default a tuple.
 
     Example:
         from pydantic import BaseModel
@@ -195,10 +196,32 @@ def _unusable_annotation(ext: Extension, model: ValveModel, field: ModelField) -
         remedy = "correct the annotation or import the name"
         effect = f"{model.role} cannot be built"
         yield Hit(annotation, reason, _without_values(ext, model)[0], remedy, effect=effect, once_for=reason)
+    if shadowed := _shadowed_type(ext, field):
+        yield Hit(
+            annotation,
+            f"{quoted(shadowed)} here is the method of {model.role}, and not the type",
+            Outcome.SETTING_LOST,
+            "rename the method, or use the type's name from typing",
+            effect="pydantic takes the field for a call of it, and the form fails",
+        )
     heads = [str(part.head) for part in field_type(ext, field).parts() if part.head in BUILTIN_FUNCTIONS]
     if heads and not model.settings.may_set("arbitrary_types_allowed"):
         problem = f"{quoted(heads[0].removeprefix('builtins.'))} is a built-in function, not a type"
         yield Hit(annotation, problem, Outcome.SAVE_FAILS, "name a type such as str")
+
+
+def _shadowed_type(ext: Extension, field: ModelField) -> str | None:
+    """Pydantic looks a postponed annotation up in the finished class first."""
+    methods = {
+        method.name
+        for method in ext.index.children(field.owner)
+        if isinstance(method, Function) and not method.node.decorator_list
+        if is_postponed(ext) or method.node.lineno < field.node.lineno
+    }
+    names = (
+        [node.id for node in ast.walk(field.node.annotation) if isinstance(node, ast.Name)] if methods else []
+    )
+    return next((name for name in names if name in methods), None)
 
 
 def _has_stray_comma(ext: Extension, field: ModelField) -> bool:

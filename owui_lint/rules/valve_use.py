@@ -4,7 +4,7 @@ import ast
 
 from ..extension import stale_valves
 from ..extension.base import Extension
-from ..extension.valve_uses import DICT_METHODS, ValveUse, has_member, is_unexpected, unusual_uses
+from ..extension.valve_uses import DICT_METHODS, ValveUse, all_lack, is_unexpected, unusual_uses
 from ..extension.valves import valve_models
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
@@ -80,9 +80,7 @@ def undeclared_valve(ext: Extension) -> Hits:
     '''
     for found in unusual_uses(ext):
         name = _name_asked_for(ext, found)
-        if not name or name.startswith("_") or name in DICT_METHODS or not _all_lack(ext, found, name):
-            continue
-        if any(model.settings.may_set("extra") for model in found.models):
+        if not name or name in DICT_METHODS or not all_lack(ext, found, name):
             continue
         if not is_unexpected(ext, found, "AttributeError"):
             continue
@@ -104,10 +102,6 @@ def _name_asked_for(ext: Extension, found: ValveUse) -> str | None:
     if isinstance(site, ast.Call) and has_no_default and ext.values.path(site.func) == "builtins.getattr":
         return ext.values.of(site.args[1]).text
     return None
-
-
-def _all_lack(ext: Extension, found: ValveUse, name: str) -> bool:
-    return not any(has_member(ext, model, name) for model in found.models)
 
 
 def _declare(ext: Extension, found: ValveUse, name: str) -> str:
@@ -148,7 +142,9 @@ def valves_used_as_dict(ext: Extension) -> Hits:
         if not operation:
             continue
         method, shown = operation
-        if not _all_lack(ext, found, method) or not is_unexpected(ext, found, "AttributeError", "TypeError"):
+        if not _is_no_mapping(ext, found, method) or not is_unexpected(
+            ext, found, "AttributeError", "TypeError"
+        ):
             continue
         use = found.use
         problem = f"{found.role} is an object, not a dict"
@@ -165,6 +161,10 @@ def valves_used_as_dict(ext: Extension) -> Hits:
             plans.use_attribute(ext, access, found),
             effect=f"{shown} raises",
         )
+
+
+def _is_no_mapping(ext: Extension, found: ValveUse, method: str) -> bool:
+    return all(model.is_model and not ext.classes.declares(model.cls, method) for model in found.models)
 
 
 def _dict_operation(found: ValveUse) -> tuple[str, str] | None:

@@ -7,7 +7,7 @@ from ..extension.constants import NotConstant, constant_of
 from ..extension.models import ModelField
 from ..extension.reach import at_load, may_run
 from ..extension.stale_valves import in_requests
-from ..extension.valve_uses import may_be_read, user_valve_lookups
+from ..extension.valve_uses import may_be_read, own_user_valves, user_valve_lookups
 from ..extension.valves import (
     NAMES,
     PRIORITY,
@@ -157,10 +157,9 @@ def no_user_valves(ext: Extension) -> Hits:
     '''
     if ext.has("UserValves") or ext.is_opaque or misplaced(ext, "UserValves"):
         return
-    lookups = user_valve_lookups(ext)
-    if any(isinstance(getattr(node, "ctx", None), ast.Store) for node in lookups):
+    if own_user_valves(ext):
         return
-    for node in lookups:
+    for node in user_valve_lookups(ext):
         if isinstance(node, ast.Subscript) and may_run(ext, node) and not _expects_no_key(ext, node):
             yield Hit(
                 node,

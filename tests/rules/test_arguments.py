@@ -98,7 +98,8 @@ def test_json_is_followed_to_its_use(parameter, body, remedy):
 @pytest.mark.parametrize(
     "body",
     [
-        'match city:\n    case dict():\n        return city["name"]\n    case Place():\n        return city.name\nreturn ""',
+        'match city:\n    case dict():\n        return city["name"]\n'
+        '    case Place():\n        return city.name\nreturn ""',
         'return city.name if hasattr(city, "name") else city["name"]',
         'try:\n    return city.name\nexcept AttributeError:\n    return city["name"]',
         "if isinstance(city, dict):\n    city = Place(**city)\nreturn city.name",

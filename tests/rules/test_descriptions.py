@@ -105,7 +105,7 @@ def test_a_numpy_entry_for_two_parameters():
         name : str
             Of the piece.
     """
-    text = documented(docstring, "x: int, y: int, name: str")
+    text = documented(docstring, "x: int, y: int, name: str", body="return name")
     assert codes(text) == ["OWU301"]
     (spec,) = surface(fixed(text))["tools"]
     described = {name: schema["description"] for name, schema in spec["parameters"]["properties"].items()}
@@ -269,8 +269,8 @@ def test_a_parameter_without_a_line(docstring, parameters, is_guessed_at):
 
 
 def test_the_other_tools_set_the_standard():
-    other = '    async def other(self, zone: str):\n        """Look.\n\n        :param zone: A zone.\n        """\n'
-    assert codes(documented("Look at a city.") + other + "        return zone\n") == ["OWU305"]
+    other = documented("Look.\n\n:param city: A city.\n").replace("run", "other").partition("Tools:\n")[2]
+    assert codes(documented("Look at a city.") + other) == ["OWU305"]
 
 
 def test_a_field_is_asked_for_its_own_description():

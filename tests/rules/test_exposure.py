@@ -130,11 +130,12 @@ UNLIKE_THE_TOOLS = {
     ),
     "is handed the emitter": (
         "await self.tidy(__event_emitter__)",
-        'async def tidy(self, to) -> str:\n    """Tidy.\n\n    :param to: Where.\n    """\n    return str(to)',
+        'async def tidy(self, to) -> str:\n    """Tidy.\n\n    :param to: Where.\n    """\n    return ""',
     ),
     "takes a session": (
         "await self.tidy(word)",
-        'async def tidy(self, by: "aiohttp.ClientSession") -> str:\n    """Tidy.\n\n    :param by: How.\n    """\n    return ""',
+        'async def tidy(self, by: "aiohttp.ClientSession") -> str:\n'
+        '    """Tidy.\n\n    :param by: How.\n    """\n    return ""',
     ),
     "a filter's hook": (
         "word",
@@ -208,6 +209,7 @@ def test_no_rename_where_a_name_is_computed(lookup):
         "getattr(self.valves, os.sep, '')",
         "getattr(self, 'x', 'tidy')",
         "{'tidy': 1}",
+        "eval('1 + 1')",
     ],
 )
 def test_a_lookup_elsewhere_is_no_obstacle(other):
@@ -339,5 +341,12 @@ def test_tools_inside_the_valves_are_one_finding():
 
 
 def test_a_hook_that_slipped_out():
-    text = "class Filter:\n    def inlet(self, body):\n        return body\n        def outlet(self, body):\n            return body\n"
+    text = """
+        class Filter:
+            def inlet(self, body):
+                return body
+
+                def outlet(self, body):
+                    return body
+    """
     assert len(found(text, 208)) == 1

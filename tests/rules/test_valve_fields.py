@@ -32,7 +32,7 @@ def test_a_required_valve_that_only_the_server_builds():
     [
         'unit: Annotated[str, Field(default="C")]',
         "unit: list = Field(default_factory=list)",
-        'unit: str\n@model_validator(mode="before")\ndef fill(cls, given):\n    return {"unit": "C", **given}',
+        'unit: str\n@model_validator(mode="before")\ndef fill(cls, got):\n    return {"unit": "C", **got}',
     ],
 )
 def test_other_ways_to_a_default(field):
@@ -64,6 +64,11 @@ def test_an_alias_beside_the_name(settings):
 )
 def test_malformed_fields(field):
     assert [code for code in codes(with_valves(field)) if code.startswith("OWU6")] == ["OWU612"]
+
+
+def test_a_method_hides_a_type_where_annotations_are_postponed():
+    text = with_valves("unit: Optional[dict] = None\ndef dict(self, *args, **options):\n    return {}")
+    assert (codes(text, "0.9.5"), codes(text, "0.9.6")) == ([], ["OWU612"])
 
 
 def test_the_remedy_names_the_type_of_the_default():

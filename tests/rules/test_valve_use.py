@@ -115,7 +115,7 @@ def test_members_that_exist_or_are_asked_for(field, body):
 
 def test_a_stand_in_for_pydantic_is_never_used():
     top = "try:\n    from pydantic import BaseModel\nexcept ImportError:\n    class BaseModel:\n        pass"
-    assert codes(with_valves(body="return self.valves.units", top=top)) == ["OWU604"]
+    assert codes(with_valves(body='return self.valves["unit"]', top=top)) == ["OWU605"]
 
 
 def test_naming_the_class_does_not_run_its_init_again():
@@ -168,6 +168,7 @@ def test_a_fallback_keeps_its_default():
     "body",
     [
         '__user__["valves"] = dict(__user__["valves"])\nreturn __user__["valves"]["unit"]',
+        '__user__.update(valves=dict(__user__["valves"]))\nreturn __user__["valves"]["unit"]',
         'valves = __user__["valves"]\nvalves = valves.model_dump()\nreturn valves["unit"]',
         'valves = __user__["valves"]\nreturn self._read(valves) if isinstance(valves, dict) else valves.unit',
         'valves = __user__["valves"]\nreturn valves.get("unit") if hasattr(valves, "get") else valves.unit',

@@ -66,6 +66,13 @@ def test_the_form_cannot_save_a_default_of_another_type(server, field, value):
     assert server.set_valves(server.save(with_valves(field)), {"unit": value}).status_code == 400
 
 
+def test_a_method_that_hides_a_type_breaks_the_form(server):
+    name = server.save(
+        with_valves("unit: Optional[dict] = None\ndef dict(self, *args, **options):\n    return {}")
+    )
+    assert server.get(f"v1/tools/id/{name}/valves/spec").status_code == 500
+
+
 def test_a_value_copied_in_init_misses_the_setting(server):
     rule = RULES["OWU602"]
     results = []
