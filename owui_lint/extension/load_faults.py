@@ -53,7 +53,9 @@ def raising_properties(ext: Extension) -> Iterator[Function]:
     for method in ext.classes.methods(ext.cls):
         is_getter = not {"property", "cached_property"}.isdisjoint(method.decorator_names)
         if is_getter and method.node in ext.classes.member(ext.cls, method.name):
-            if any(_is_sure_when_new(ext, statement) for statement in ext.summaries.raises(method)):
+            raises = ext.summaries.raises(method)
+            only_raises = not method.all(ast.Return) and not ext.program.control.passes(method.node.body)
+            if (raises and only_raises) or any(_is_sure_when_new(ext, statement) for statement in raises):
                 yield method
 
 

@@ -38,12 +38,28 @@ def interruption(program: Program, read: ast.Name, binding: ast.AST) -> ast.AST 
             continue
         if not _follows_any_error(program, read, attempt) or _is_shielded(program, read, attempt):
             continue
-        tested = _bindings_tested_after(program, attempt, read)
-        if any(start_of(attempt) < start_of(node) < start_of(read) for node in tested):
+        if any(
+            _tells_progress(program, node, attempt, read)
+            for node in _bindings_tested_after(program, attempt, read)
+        ):
             continue
         if failing := _first_failing(program, attempt, binding):
             return failing
     return None
+
+
+def _tells_progress(program: Program, binding: ast.AST, attempt: Attempt, read: ast.Name) -> bool:
+    """Whether a variable may show how far a `try` block got: it is set there, or from what is set there."""
+    if not start_of(attempt) < start_of(binding) < start_of(read):
+        return False
+    own_handler = [handler for handler in attempt.handlers if is_inside(read, handler)]
+    is_beside_read = any(is_inside(binding, handler) and binding is not handler for handler in own_handler)
+    if is_inside(binding, attempt) and not is_beside_read:
+        return True
+    value = program.index.assigned(binding)
+    names = [node for node in ast.walk(value) if isinstance(node, ast.Name)] if value else []
+    sources = [node for name in names for node in program.index.bindings(name)]
+    return not value or any(start_of(attempt) < start_of(node) < start_of(binding) for node in sources)
 
 
 def skipping_branch(program: Program, read: ast.Name, binding: ast.AST) -> ast.If | None:
@@ -79,9 +95,7 @@ def _bindings_tested_after(program: Program, start: ast.AST, read: ast.Name) -> 
             continue
         for node in ast.walk(test):
             if isinstance(node, ast.Name) and node.id != read.id:
-                yield from (
-                    one for one in scope.bindings.get(node.id, ()) if type(one) is not ast.ExceptHandler
-                )
+                yield from scope.bindings.get(node.id, ())
             elif isinstance(node, ast.Attribute):
                 yield from (store for store in index.stores(node.attr) if index.scope_of(store) is scope)
 

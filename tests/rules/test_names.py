@@ -250,6 +250,8 @@ def test_a_variable_without_a_value(body, words):
         "    except Exception:\n        pass",
         "try:\n    try:\n        json.loads(text)\n    except Exception:\n        pass\n    size = 1\n"
         "finally:\n    print(size)",
+        "try:\n    data = json.loads('1')\n    data.a\nexcept Exception as error:\n"
+        "    is_late = isinstance(error, AttributeError)\n    print(data if is_late else 0)",
         "try:\n    import tomllib\nexcept Exception:\n    print(1)\nprint(tomllib)",
         "error = failed = None\ntry:\n    int(text)\nexcept ValueError as error:\n    failed = True\n"
         "if not failed:\n    print(error)",

@@ -13,7 +13,9 @@ from owui_lint.server.packages import Origin
 
 def test_the_table_has_the_pins_and_modules_of_the_installed_server():
     pinned = 0
-    for distribution in metadata.distributions():
+    for distribution in metadata.distributions(
+        path=[str(metadata.distribution("open-webui").locate_file(""))]
+    ):
         name = packages.normalised(distribution.name)
         known = packages.installed(name, versions.NEWEST)
         # The tests' server leaves this pin out, and gets the package for another's sake.
@@ -55,8 +57,8 @@ def test_a_table_is_declared_once_in_a_process(server):
     assert [bool(server.save(text)) for text in (faulty, faulty, corrected)] == [True, False, True]
 
 
-@pytest.mark.parametrize(("model", "is_saved"), [("Row", True), ("Row()", False)])
-def test_a_postponed_annotation_fails_once_its_model_is_built(server, model, is_saved):
-    top = f"from pydantic import BaseModel\nclass Row(BaseModel):\n    cells: List[int] = []\nROW = {model}"
+@pytest.mark.parametrize(("use", "is_saved"), [("Row", True), ("Row()", False)])
+def test_a_postponed_annotation_fails_once_its_model_is_built(server, use, is_saved):
+    top = f"from pydantic import BaseModel\nclass Row(BaseModel):\n    cells: List[int] = []\nROW = {use}"
     text = tool('return ""', top=top)
     assert bool(server.save(text)) == is_saved == ("OWU012" not in codes(text))
