@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..python.imports import Import
 from ..python.scopes import text_of
+from ..python.standard_misuse import depends_on_platform
 from ..server import api, frontmatter, packages
 from ..server.versions import Version
 from .base import Extension
@@ -100,7 +101,7 @@ def _is_unguarded(ext: Extension, imported: Import) -> bool:
         return ext.guards.is_unconditional(statement)
     if not is_live(ext, statement) or _is_optional(ext, imported.package):
         return False
-    return not any(_asks_for_platform(ext, test) for test, _ in ext.guards.at(statement))
+    return not depends_on_platform(ext.program, statement)
 
 
 def _is_optional(ext: Extension, package: str) -> bool:
@@ -114,11 +115,6 @@ def _is_optional(ext: Extension, package: str) -> bool:
             return True
     probes = [call.args[0] for call in ext.index.calls("find_spec", "import_module") if call.args]
     return any((ext.values.of(probe).text or package).partition(".")[0] == package for probe in probes)
-
-
-def _asks_for_platform(ext: Extension, test: ast.expr) -> bool:
-    paths = [ext.names.path(node) for node in ast.walk(test) if isinstance(node, ast.Name | ast.Attribute)]
-    return any(path.startswith(("sys.", "platform.", "os.name")) for path in paths)
 
 
 def _describe(imported: Import) -> MissingImport:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from itertools import chain
 
 from ..python.guards import Guard, parts_of
+from ..python.likely_imports import standard_import
 from ..python.objects import Instance
 from ..python.reach import spread
 from ..python.scopes import Class, Function, last_name
-from ..python.standard_names import standard_import
 from ..python.unbound import Unbound, unbound_reads
 from ..python.undefined import annotation_holder, undefined_reads
 from .annotations import is_postponed
@@ -29,7 +29,7 @@ def undefined_names(ext: Extension) -> list[ast.Name]:
 
 @cached
 def unbound_variables(ext: Extension) -> list[Unbound]:
-    found = [unbound for unbound in unbound_reads(ext.program) if _is_evaluated_at_once(ext, unbound.read)]
+    found = [unbound for unbound in unbound_reads(ext.program) if is_evaluated_at_once(ext, unbound.read)]
     return [unbound for unbound in found if _can_happen(ext, unbound) and is_live(ext, unbound.read)]
 
 
@@ -47,12 +47,12 @@ def _can_happen(ext: Extension, unbound: Unbound) -> bool:
 def _is_evaluated(ext: Extension, read: ast.Name) -> bool:
     """pydantic evaluates the annotations that Python postpones, once a model is built."""
     model = _model_annotated_with(ext, read)
-    return _is_evaluated_at_once(ext, read) or (model is not None and bool(_builds(ext, model)))
+    return is_evaluated_at_once(ext, read) or (model is not None and bool(_builds(ext, model)))
 
 
-def _is_evaluated_at_once(ext: Extension, read: ast.Name) -> bool:
+def is_evaluated_at_once(ext: Extension, node: ast.AST) -> bool:
     """Not in an annotation that Python skips, nor in a tool's, which OWU307 reports."""
-    holder = annotation_holder(ext.index, read)
+    holder = annotation_holder(ext.index, node)
     if holder is None:
         return True
     if isinstance(holder, ast.AnnAssign):
@@ -81,7 +81,7 @@ def _builds(ext: Extension, model: Class) -> list[ast.AST]:
 
 def fails_the_save(ext: Extension, read: ast.Name) -> bool:
     model = _model_annotated_with(ext, read)
-    if not model or _is_evaluated_at_once(ext, read):
+    if not model or is_evaluated_at_once(ext, read):
         return stops_the_save(ext, read)
     calls = [ext.index.call_of(use) for use in _builds(ext, model)]
     return any(call and stops_the_save(ext, call) for call in calls)

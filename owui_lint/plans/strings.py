@@ -9,6 +9,8 @@ from ..python.source import is_same_code, parse_expression
 from ..server import loader
 from .steps import Fix, Replace, Withheld, plan
 
+_IMPORT = re.compile(rf"{loader.REWRITTEN.pattern}[\w.]+ import\b")
+
 
 def _is_rewritten_in_braces(body: str) -> bool:
     braces = body.replace("{{", "").replace("}}", "")
@@ -41,6 +43,6 @@ def protect_text(ext: Extension, node: ast.expr) -> Fix:
     if new == old or not before or not after or not is_same_code(before, after):
         raise Withheld("the string cannot be split there")
     title, steps = "Hide the text from the rewriting", [Replace(span, new)]
-    if ext.index.reads("exec"):
-        return Fix.unsafe(title, steps, "the file executes text, which may rely on the rewriting")
-    return Fix.proven(title, steps, because="the literal has the value that is written, and is only text")
+    if _IMPORT.search(old):
+        return Fix.unsafe(title, steps, "the text is an import, which may rely on the rewriting")
+    return Fix.proven(title, steps, because="the literal has the value that is written, and is no import")

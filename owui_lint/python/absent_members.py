@@ -30,7 +30,7 @@ def absent_members(program: Program, ignored: Collection[Class] = ()) -> Iterato
         owners = program.values.of(read.value).without_none
         own = [owner for owner in owners if isinstance(owner, Instance | OwnClass)]
         if own and len(own) == len(owners) and all(_lacks(program, owner, read.attr) for owner in own):
-            if not _is_provided_for(program, read):
+            if not is_asked_for(program, read):
                 yield Absent(read, min((owner.cls for owner in own), key=lambda cls: start_of(cls.node)))
     for cls in program.index.classes:
         yield from _read_before_set(program, cls)
@@ -117,7 +117,7 @@ def _is_unrelated(program: Program, holder: Value | None, cls: Class) -> bool:
     return cls not in program.classes.lineage(holder.cls) and holder.cls not in program.classes.lineage(cls)
 
 
-def _is_provided_for(program: Program, read: ast.Attribute) -> bool:
+def is_asked_for(program: Program, read: ast.Attribute) -> bool:
     """Whether the code catches AttributeError, or asks for the attribute by name, as `hasattr` does."""
     asks = program.index.calls("hasattr", "getattr")
     if any(text_of(call.args[1]) == read.attr for call in asks if len(call.args) > 1):
@@ -148,4 +148,4 @@ def _has_only_stores(program: Program, cls: Class, read: ast.Attribute) -> bool:
     related = [cls, *program.classes.subclasses(cls)]
     if not program.classes.is_plain(cls) or any(program.classes.member(one, read.attr) for one in related):
         return False
-    return not program.members.is_set_by_name(cls, read.attr) and not _is_provided_for(program, read)
+    return not program.members.is_set_by_name(cls, read.attr) and not is_asked_for(program, read)

@@ -43,6 +43,16 @@ def unbound_reads(program: Program) -> Iterator[Unbound]:
     yield from _early_in_class_bodies(program)
 
 
+def reusing_handlers(index: Index, unbound: Unbound) -> list[ast.ExceptHandler]:
+    """The handlers that take the name of a function's variable for their exception, if that is the fault."""
+    if not isinstance(unbound.node, ast.ExceptHandler) or type(index.scope_of(unbound.read)) is not Function:
+        return []
+    bindings = index.bindings(unbound.read)
+    handlers = [node for node in bindings if isinstance(node, ast.ExceptHandler)]
+    is_variable = any(not any(is_inside(node, handler) for handler in handlers) for node in bindings)
+    return handlers if is_variable else []
+
+
 def _doubtful_reads(index: Index, scope: Scope, name: str, bindings: list[ast.AST]) -> list[ast.Name]:
     """The reads that the first binding does not plainly come before."""
     reads = scope.reads.get(name, [])

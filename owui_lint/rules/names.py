@@ -1,14 +1,23 @@
-"""OWU012, OWU421 and OWU422: names that have no value where they are read."""
+"""OWU012, OWU421, OWU422 and OWU425: names that have no value where they are read."""
 
 import ast
 
 from ..extension.base import Extension
-from ..extension.undefined_names import fails_the_save, meant_import, unbound_variables, undefined_names
+from ..extension.liveness import is_live
+from ..extension.undefined_names import (
+    fails_the_save,
+    is_evaluated_at_once,
+    meant_import,
+    unbound_variables,
+    undefined_names,
+)
 from ..findings import Hit, Outcome
 from ..plans.undefined_names import import_name
 from ..python.scopes import Class, Function, Scope
 from ..python.source import start_of
-from ..python.unbound import Cause, Unbound
+from ..python.standard_library import namespace
+from ..python.standard_misuse import Misuse, misuses
+from ..python.unbound import Cause, Unbound, reusing_handlers
 from ..python.undefined import skipped_import
 from ..server import hooks
 from .base import ERROR, Hits, nearest, outcome_of_error, quoted, rule
@@ -139,6 +148,9 @@ def unbound_variable(ext: Extension) -> Hits:
     '''
     for unbound in unbound_variables(ext):
         read = unbound.read
+        if handlers := reusing_handlers(ext.index, unbound):
+            yield from _reused_name(ext, read, handlers)
+            continue
         problem, remedy = _explain(ext, unbound)
         outcome = outcome_of_error(ext, read)
         is_local = isinstance(ext.index.scope_of(read), Function)
@@ -147,12 +159,25 @@ def unbound_variable(ext: Extension) -> Hits:
         yield Hit(read, problem, outcome, remedy, effect=effect, once_for=(read.id, ext.index.scope_of(read)))
 
 
+def _reused_name(ext: Extension, read: ast.Name, handlers: list[ast.ExceptHandler]) -> Hits:
+    """It is the handlers that have to change, so they are marked and not the read."""
+    for handler in handlers:
+        yield Hit(
+            ext.source.span(handler.type or handler),
+            f"'except ... as {read.id}' deletes the variable {quoted(read.id)} when it ends",
+            Outcome.RAISES,
+            "give the exception another name in each such handler",
+            effect=f"line {read.lineno} can raise UnboundLocalError",
+            once_for=(read.id, ext.index.scope_of(read)),
+        )
+
+
 def _explain(ext: Extension, unbound: Unbound) -> tuple[str, str]:
     name, node = unbound.read.id, unbound.node
     line = start_of(node)[0]
     if isinstance(node, ast.ExceptHandler):
         problem = f"'except ... as {name}' on line {line} deletes {quoted(name)} when it ends"
-        return problem, "give the exception another name, and assign it to a variable if it is needed later"
+        return problem, "assign the exception to a variable of another name inside the handler"
     if unbound.cause is Cause.DELETED:
         return f"line {line} has deleted {quoted(name)}", "read it before the 'del'"
     if unbound.cause is Cause.INTERRUPTED:
@@ -174,3 +199,46 @@ def _explain(ext: Extension, unbound: Unbound) -> tuple[str, str]:
         return problem, "rename the local variable"
     keyword = "global" if outer is ext.index.module else "nonlocal"
     return problem, f"declare '{keyword} {name}', or rename the local variable"
+
+
+@rule("OWU425", ERROR)
+def unknown_standard_name(ext: Extension) -> Hits:
+    '''A standard module is asked for a name that it does not have, or is called itself.
+
+    Besides misspellings, this is the usual mix-up of the module `datetime` with its class of the same name,
+    and of `time` with `time.time`. Code behind a test of the platform or of Python's version is left alone.
+
+    Example:
+    -   import datetime
+    +   from datetime import datetime
+
+        class Tools:
+            async def year(self) -> str:
+                """Tell the year."""
+                return str(datetime.now().year)
+    '''
+    for misuse in misuses(ext.program, ext.imports):
+        node, owner, name = misuse
+        if not is_evaluated_at_once(ext, node) or not is_live(ext, node):
+            continue
+        known = namespace(owner)
+        kind = "module" if known and known.is_module else "class"
+        problem = (
+            f"the {kind} {owner} has no {quoted(name)}" if name else f"the module {owner} cannot be called"
+        )
+        yield Hit(node, problem, outcome_of_error(ext, node), _what_was_meant(misuse), once_for=(owner, name))
+
+
+def _what_was_meant(misuse: Misuse) -> str:
+    _, owner, name = misuse
+    outer, _, last = owner.rpartition(".")
+    known, namesake, around = namespace(owner), namespace(f"{owner}.{owner}"), namespace(outer)
+    assert known
+    if not name:
+        return f"write '{owner}.{last}(...)'" if last in known.direct else "call one of its functions"
+    if namesake and not namesake.lacks(name):
+        return f"write '{owner}.{owner}.{name}', or import the class with 'from {owner} import {owner}'"
+    if around and not known.is_module and not around.lacks(name):
+        return f"write '{name}' alone, with 'from {outer} import {name}'"
+    meant = nearest(name, known.direct)
+    return f"write '{meant}' if that is meant" if meant else "look up its name in Python's documentation"

@@ -52,7 +52,7 @@ def rewritten_text(ext: Extension) -> Hits:
     strings and in a tool's docstring too. The stored source changes with it.
 
     Fix: splits the literal in two, or writes the space as `\\x20` inside triple quotes. Safe if the new
-    literal has the same value and the file does not call `exec`. No fix for a docstring or the header, which
+    literal has the same value and the text is not an import. No fix for a docstring or the header, which
     have to be reworded.
 
     Example:

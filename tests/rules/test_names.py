@@ -1,4 +1,4 @@
-"""OWU012, OWU421 and OWU422."""
+"""OWU012, OWU421, OWU422 and OWU425."""
 
 import asyncio
 import sys
@@ -199,12 +199,12 @@ def test_the_import_is_unsafe_where_a_call_returns_today(risky):
         ("try:\n    int(text)\nexcept ValueError as error:\n    pass\nprint(error)", "deletes 'error'"),
         (
             "error = None\ntry:\n    int(text)\nexcept ValueError as error:\n    pass\nprint(error)",
-            "deletes 'error'",
+            "deletes the variable 'error'",
         ),
         (
             "error = 1\nfor _ in text:\n    try:\n        int(text)\n"
             "    except ValueError as error:\n        break\nprint(error)",
-            "deletes 'error'",
+            "deletes the variable 'error'",
         ),
         ("try:\n    data = json.loads(text)\nexcept Exception:\n    print(data)", "set 'data = None'"),
         ("try:\n    data = json.loads(text)\nfinally:\n    print(data)", "set 'data = None'"),
@@ -304,3 +304,49 @@ def test_an_assignment_that_a_valve_switches_off(test, rest, is_reported):
                 {rest}
         """)
     assert len(own(text)) == is_reported
+
+
+@pytest.mark.parametrize(
+    ("top", "expression", "remedy"),
+    [
+        ("import datetime", "datetime.now()", "write 'datetime.datetime.now'"),
+        ("import datetime as dt", "dt.utcnow()", "write 'datetime.datetime.utcnow'"),
+        ("import datetime", "datetime(2000, 1, 1)", "write 'datetime.datetime(...)'"),
+        ("from datetime import datetime", "datetime.timedelta(1)", "'from datetime import timedelta'"),
+        ("from datetime import datetime", "datetime.datetime.now()", "'from datetime import datetime'"),
+        ("import time", "time()", "write 'time.time(...)'"),
+        ("import json", "json('a')", "call one of its functions"),
+        ("import json", "json.load_s('1')", "write 'loads'"),
+        ("import os", "os.path.exist('a')", "write 'exists'"),
+        ("import collections", "collections.Mapping", "documentation"),
+        ("from typing import Optionall", "1", "write 'Optional'"),
+        ("from urllib import quote", "1", "documentation"),
+        ("import concurrent.future", "1", "documentation"),
+    ],
+)
+def test_a_name_that_a_standard_module_lacks(top, expression, remedy):
+    text = tool(f"return str({expression})", top=top)
+    (finding,) = findings(text)
+    assert finding.code == "OWU425" and remedy in finding.remedy
+    with pytest.raises((AttributeError, ImportError, TypeError)):
+        call(text)
+
+
+@pytest.mark.parametrize(
+    ("top", "expression"),
+    [
+        ("import datetime, os.path", "datetime.datetime.now(datetime.UTC), os.path.join('a'), os.__file__"),
+        ("import itertools", "itertools.batched"),
+        ("import urllib, json", "urllib.parse.quote('a'), json.decoder.JSONDecodeError"),
+        ("import datetime\nfrom datetime import datetime", "datetime.now()"),
+        ("import json", "(lambda json: json.get('a'))({})"),
+        ("import os, sys", "os.startfile if sys.platform == 'win32' else 0"),
+        ("import os\nON_WINDOWS = os.name == 'nt'", "os.startfile if ON_WINDOWS else 0"),
+        ("import sys", "sys.frozen if hasattr(sys, 'frozen') else 0"),
+        ("import logging\nlogging.TRACE = 5", "logging.TRACE"),
+        ("try:\n    from typing import TypeIs\nexcept ImportError:\n    pass", "1"),
+        ("import queue\ndef size(jobs: queue.Jobs): ...", "size(1)"),
+    ],
+)
+def test_standard_names_that_are_there_or_provided_for(top, expression):
+    assert codes(tool(f"return str([{expression}])", top=top)) == []

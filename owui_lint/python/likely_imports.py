@@ -1,25 +1,14 @@
 """The import that a name stands for in ordinary code, where its uses leave no doubt."""
 
 import ast
-import importlib
 import typing
 from collections.abc import Sequence
-from types import GetSetDescriptorType, MemberDescriptorType, MethodDescriptorType
 
 from .index import Index
 from .scopes import last_name
+from .standard_library import namespace
 from .undefined import annotation_holder
 
-# To check a use, these are imported here. None of them does anything on import.
-_MODULES = {
-    *("asyncio", "base64", "binascii", "calendar", "codecs", "collections", "contextlib", "contextvars"),
-    *("copy", "csv", "dataclasses", "datetime", "decimal", "difflib", "enum", "fnmatch", "functools", "gc"),
-    *("glob", "gzip", "hashlib", "heapq", "hmac", "html", "importlib", "inspect", "io", "ipaddress"),
-    *("itertools", "json", "logging", "math", "mimetypes", "operator", "os", "pathlib", "pickle", "platform"),
-    *("queue", "random", "re", "secrets", "shlex", "shutil", "socket", "sqlite3", "ssl", "statistics"),
-    *("string", "struct", "subprocess", "sys", "tempfile", "textwrap", "threading", "time", "traceback"),
-    *("typing", "unicodedata", "uuid", "warnings", "zipfile", "zlib", "ast"),
-}
 _MEMBERS = {
     "abc": "ABC abstractmethod",
     "collections": "Counter OrderedDict defaultdict deque namedtuple",
@@ -47,7 +36,7 @@ _AMBIGUOUS_TYPES = ("Text", "Match", "Container", "Collection", "Counter", "Orde
 
 def standard_import(index: Index, name: str, reads: Sequence[ast.Name]) -> str | None:
     """The path of the one standard module or member of that name that all the reads fit."""
-    paths = [name] if name in _MODULES else []
+    paths = [name] if namespace(name) else []
     if name in _HOMES:
         paths.append(f"{_HOMES[name]}.{name}")
     elif name in typing.__all__ and name not in _AMBIGUOUS_TYPES:
@@ -59,14 +48,12 @@ def standard_import(index: Index, name: str, reads: Sequence[ast.Name]) -> str |
 def _fits(index: Index, read: ast.Name, path: str) -> bool:
     module, _, member = path.rpartition(".")
     parent = index.parents[read]
-    if not isinstance(parent, ast.Attribute):
-        # `date` or `quote` on its own may as well be a variable that is missing.
-        return bool(module) and (member[0].isupper() or _is_used_as_callable(index, read))
-    owner = getattr(importlib.import_module(module), member) if module else importlib.import_module(path)
-    found = getattr(owner, parent.attr, None)
-    # A submodule such as `importlib.util` needs an import of its own.
-    is_submodule = getattr(found, "__name__", "") == f"{path}.{parent.attr}"
-    return hasattr(owner, parent.attr) and not is_submodule and not _needs_instance(found)
+    if isinstance(parent, ast.Attribute):
+        # `date.strftime(...)` uses a variable and not the class, and `importlib.util` needs its own import.
+        known = namespace(path)
+        return known is not None and parent.attr in known.direct
+    # `date` or `quote` on its own may as well be a variable that is missing.
+    return bool(module) and (member[0].isupper() or _is_used_as_callable(index, read))
 
 
 def _is_used_as_callable(index: Index, read: ast.Name) -> bool:
@@ -74,8 +61,3 @@ def _is_used_as_callable(index: Index, read: ast.Name) -> bool:
     is_decorator = read in getattr(parent, "decorator_list", ())
     is_type = annotation_holder(index, read) is not None or last_name(parent) == "isinstance"
     return is_decorator or is_type or index.call_of(read) is not None
-
-
-def _needs_instance(member: object) -> bool:
-    """`date.strftime(...)` and `date.year` are uses of a variable, and not of the class."""
-    return isinstance(member, MethodDescriptorType | GetSetDescriptorType | MemberDescriptorType)
