@@ -150,24 +150,23 @@ class Conversion:
         function = self._convertible(scope)
         part.steps.append(MakeAsync(signature_span(ext, function)))
         sites = ext.reach.sites_of(function)
-        named = {threads.callee_of(ext, site) for site in sites}
+        in_threads = {
+            threads.function_in(ext, site.call): site for site in sites if site.manner is Manner.THREAD
+        }
         for reference in all_references(ext, function):
-            if reference not in named:
-                raise Withheld(f"'{function.name}' is passed around on line {reference.lineno}")
-        for site in sites:
-            if site.manner is Manner.THREAD:
-                part.steps += threads.out_of_thread(ext, site)
+            if call := self._index.call_of(reference):
+                self.wait_for(part, call)
+            elif reference in in_threads:
+                part.steps += threads.out_of_thread(ext, in_threads[reference].call)
                 part.needs.append(self.part(self.unblock, function))
             else:
-                self.wait_for(part, site.call)
+                raise Withheld(f"'{function.name}' is passed around on line {reference.lineno}")
 
     def _convertible(self, scope: Scope) -> Function:
         if not isinstance(scope, Function):
             raise Withheld("the code that runs when the file loads cannot await")
-        if scope.name.startswith("__") and scope.name.endswith("__") and not self._ext.reach.sites_of(scope):
+        if scope.name.startswith("__") and scope.name.endswith("__"):
             raise Withheld(f"'{scope.name}' cannot be async")
-        if scope.name == "__init__":
-            raise Withheld("'__init__' cannot be async")
         if scope.is_generator or scope.is_wrapped:
             raise Withheld(f"'{scope.name}' is {'a generator' if scope.is_generator else 'decorated'}")
         raising = self._catches_stop_iteration and self._effects.stop_iteration.find(scope)

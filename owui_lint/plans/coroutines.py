@@ -53,9 +53,9 @@ def add_await(ext: Extension, call: ast.Call, risk: str = "") -> Fix:
     """`call` makes a forgotten coroutine, or hands its function to a thread. `risk` makes the fix unsafe."""
     planner, part = conversion(ext), Part()
     callees = [site.function for site in ext.calls.targets(call) if site.function and site.function.is_async]
-    if handed := handed_to_thread(ext.program, call):
+    if handed_to_thread(ext.program, call):
         title = "Await it instead of running it in a thread"
-        part.steps += threads.out_of_thread(ext, handed)
+        part.steps += threads.out_of_thread(ext, call)
     else:
         title = "Add 'await'"
         planner.wait_for(part, call)

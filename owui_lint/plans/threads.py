@@ -3,7 +3,7 @@
 import ast
 
 from ..extension.base import Extension
-from ..python.calls import Manner, Site
+from ..python.calls import Manner
 from ..python.library import THREAD_RUNNERS
 from ..python.scopes import Lambda, Scope, last_name
 from ..python.source import Span, words_in
@@ -22,11 +22,9 @@ def leaves(ext: Extension, use: Use, scope: Scope) -> bool:
     return ext.index.scope_of(use.node) is not scope or use.how in (How.RETURNED, How.YIELDED, How.LOST)
 
 
-def callee_of(ext: Extension, site: Site) -> ast.expr | None:
-    """The expression that names what a site runs, where that is written in the call itself."""
-    if site.manner is Manner.DIRECT:
-        return site.call.func
-    handed = _handed(ext, site.call)
+def function_in(ext: Extension, call: ast.Call) -> ast.expr | None:
+    """The expression that names what a call runs in a thread, inside any `partial`."""
+    handed = _handed(ext, call)
     return handed.args[0] if isinstance(handed, ast.Call) and _is_partial(ext, handed) else handed
 
 
@@ -48,9 +46,8 @@ def _is_partial(ext: Extension, node: ast.expr) -> bool:
     )
 
 
-def out_of_thread(ext: Extension, site: Site) -> list[Step]:
+def out_of_thread(ext: Extension, call: ast.Call) -> list[Step]:
     """`await asyncio.to_thread(function, x)` becomes `await function(x)`."""
-    call = site.call
     handed = _handed(ext, call)
     # A future runs whether or not it is awaited, and a coroutine does not.
     is_awaited = isinstance(ext.index.parents[call], ast.Await | ast.Call) or not _skipped(call)

@@ -137,7 +137,7 @@ def test_async_is_unsafe_otherwise(top, body, members):
         ("", "def __init__(self):\n    self._first = self.run()"),
         ("", "def __str__(self):\n    return self.run()"),
         ("", "@property\ndef _other(self):\n    return self.run()"),
-        ("import vendor\n@vendor.guard_all", ""),
+        ('"""\ntitle: A\n"""\nimport vendor\n@vendor.guard_all', ""),
         (
             "def later():\n    class Sub(Tools):\n        def run(self):\n            pass",
             "",
@@ -212,7 +212,8 @@ def _bump(self):
     self._count += 1
 """
 SECTION = """
-import asyncio, contextlib, io, os, sqlite3, tempfile, threading
+import asyncio, collections, contextlib, io, os, pathlib, random, sqlite3, tempfile, threading
+GATES = collections.defaultdict(threading.Lock)
 class Section:
     gate = threading.Lock()
     def __enter__(self):
@@ -260,6 +261,7 @@ HELPER = f"async def _tell(self, __event_emitter__):\n    {EMIT}"
         (f"gate = self._gate\nwith gate:\n    {EMIT}", ""),
         (f"with self._guarded():\n    {EMIT}", ""),
         (f"with self._taken():\n    {EMIT}", ""),
+        (f'with GATES["a"]:\n    {EMIT}', ""),
         (f"with Section():\n    {EMIT}", ""),
         (f"with contextlib.ExitStack() as stack:\n    stack.enter_context(self._gate)\n    {EMIT}", ""),
         (f"self._gate.acquire()\ntry:\n    {EMIT}\nfinally:\n    self._gate.release()", ""),
@@ -300,7 +302,7 @@ def test_an_await_between_two_uses_of_shared_state_is_unsafe(body):
 
 @pytest.mark.parametrize(
     "opening",
-    ["with self._unknown:", "with contextlib.redirect_stdout(io.StringIO()):", 'os.chdir("a")\nif True:'],
+    ["with self._unknown():", "with contextlib.redirect_stdout(io.StringIO()):", 'os.chdir("a")\nif True:'],
 )
 def test_an_await_while_something_else_may_be_held_is_unsafe(opening):
     assert safeties(holding(f"{opening}\n    {EMIT}"), "OWU510") == ["unsafe"]
@@ -469,7 +471,7 @@ def test_a_moved_call_keeps_its_layout_and_comments():
 
 
 def test_every_call_on_a_connection_moves_with_the_one_that_makes_it():
-    members = 'def _connect(self):\n    return imaplib.IMAP4_SSL("a") if self._tls else imaplib.IMAP4("a")'
+    members = 'def _connect(self):\n    return imaplib.IMAP4_SSL("a") if input() else imaplib.IMAP4("a")'
     body = 'box = self._connect()\nbox.select("INBOX")\nreturn str(box.noop())'
     result = fixed(tool(body, top="import imaplib", members=members))
     assert all(f"to_thread({call}" in result for call in ("self._connect", "box.select", "box.noop"))
