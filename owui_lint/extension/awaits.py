@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..python.calls import Manner, Site
+from ..python.client_uses import LibraryCall
 from ..python.containers import Display
 from ..python.forgotten import Fate, Fates, handed_to_thread
 from ..python.library import Imported
@@ -81,6 +82,13 @@ def forgotten_coroutines(ext: Extension) -> Iterator[Forgotten]:
     for call, name in named.items():
         if is_forgotten(ext, call) and may_run(ext, call):
             yield Forgotten(call, name, handed_to_thread(ext.program, call) is not None)
+
+
+def misused_futures(ext: Extension) -> Iterator[LibraryCall]:
+    for future in client_uses(ext).futures:
+        is_awaited = isinstance(ext.index.parents[future.call], ast.Await)
+        if not is_awaited and _fates(ext).is_misused_future(future.call) and may_run(ext, future.call):
+            yield future
 
 
 def _sites(ext: Extension, function: Function) -> list[Site]:

@@ -52,11 +52,10 @@ class Interleaving:
         changes: defaultdict[Path, list[ast.expr]] = defaultdict(list)
         for node, path in (shared.stores | shared.mutations).items():
             changes[path[:2]].append(node)
-        found = {}
-        for (owner, name, *_), nodes in changes.items():
-            if isinstance(owner, Scope) and isinstance(name, str):
-                found[name] = _Variable(self._ext, nodes, (node for node, _ in shared.mentions(owner, name)))
-        return found
+        return {
+            str(variable[1]): _Variable(self._ext, nodes, (node for node, _ in shared.mentions(variable)))
+            for variable, nodes in changes.items()
+        }
 
     def split_variable(self, call: ast.Call) -> str | None:
         """The name of a variable that is used before and after a call, and changed on one of those sides."""

@@ -23,6 +23,7 @@ class SharedVariables:
         self._ext = ext
         self._index = ext.index
         self._built_once: dict[Class, bool] = {ext.cls: True}
+        self._objects: dict[ast.arg, Path] = {}
 
     @cached_property
     def stores(self) -> dict[ast.expr, Path]:
@@ -32,21 +33,28 @@ class SharedVariables:
         targets += [node for node in index.all(ast.Subscript) if type(node.ctx) is ast.Store]
         for name in {name for statement in index.all(ast.Global) for name in statement.names}:
             targets += [node for node in index.module.bindings.get(name, ()) if isinstance(node, ast.Name)]
-        running = in_use(self._ext) if targets or index.reads("setattr") else {}
-        found = {node: self._stored_path(node) for node in targets if index.scope_of(node) in running}
-        for call in index.calls("setattr"):
-            if len(call.args) == 3 and index.scope_of(call) in running:
-                found[call.args[0]] = self._set_by_name(call)
-        return {node: path for node, path in found.items() if len(path) > 1}
+        found = {node: self._stored_path(node) for node in targets if self._is_in_a_method(node)}
+        found |= {call.args[0]: self._set_by_name(call) for call in index.calls("setattr") if call.args[2:]}
+        return self._by_requests(found)
+
+    def _is_in_a_method(self, node: ast.AST) -> bool:
+        """Most stores are in a constructor, which sets up an object that no other request has yet."""
+        scope = self._index.scope_of(node)
+        is_on_new_object = scope.name == "__init__" and isinstance(node, ast.Attribute)
+        return isinstance(scope, Routine) and not is_on_new_object
+
+    def _by_requests(self, paths: dict[ast.expr, Path]) -> dict[ast.expr, Path]:
+        shared = {node: path for node, path in paths.items() if len(path) > 1}
+        return {
+            node: path for node, path in shared.items() if self._index.scope_of(node) in in_use(self._ext)
+        }
 
     def _stored_path(self, target: ast.expr) -> Path:
         is_global = isinstance(target, ast.Name)
-        return (
-            (self._index.module, getattr(target, "id", "")) if is_global else self._path(target, _MAX_ALIASES)
-        )
+        return (self._index.module, getattr(target, "id", "")) if is_global else self._path(target)
 
     def _set_by_name(self, call: ast.Call) -> Path:
-        owner, name = self._path(call.args[0], _MAX_ALIASES), text_of(call.args[1])
+        owner, name = self._path(call.args[0]), text_of(call.args[1])
         return (*owner, name) if owner and name else owner
 
     def assigned(self, store: ast.expr) -> ast.expr:
@@ -57,20 +65,20 @@ class SharedVariables:
     @cached_property
     def mutations(self) -> dict[ast.expr, Path]:
         """The containers that requests change by a method such as `append`."""
-        calls = [
-            call for call in self._index.calls(*_MUTATORS) if self._index.scope_of(call) in in_use(self._ext)
-        ]
-        owners = [call.func.value for call in calls if isinstance(call.func, ast.Attribute)]
-        return {owner: path for owner in owners if len(path := self._path(owner, _MAX_ALIASES)) > 1}
+        methods = [call.func for call in self._index.calls(*_MUTATORS)]
+        owners = [method.value for method in methods if isinstance(method, ast.Attribute)]
+        return self._by_requests({owner: self._path(owner) for owner in owners})
 
-    def mentions(self, owner: Scope, name: str) -> Iterator[tuple[ast.expr, Path]]:
+    def mentions(self, variable: Path) -> Iterator[tuple[ast.expr, Path]]:
         """Each use of one variable, with the attributes and items that are taken from it there."""
-        is_global = owner is self._index.module
-        nodes = self._index.uses(name, owner) if is_global else self._index.attributes.get(name, ())
+        name, is_global = str(variable[1]), variable[0] is self._index.module
+        nodes = (
+            self._index.uses(name, self._index.module) if is_global else self._index.attributes.get(name, ())
+        )
         for node in nodes:
             whole = self._outermost(node)
-            path = self._path(whole, 0)
-            if path[:2] == (owner, name):
+            path = self._path(whole)
+            if path[:2] == variable:
                 yield whole, path
 
     def _outermost(self, node: ast.expr) -> ast.expr:
@@ -83,42 +91,56 @@ class SharedVariables:
                 return node
             node = further
 
-    def _path(self, node: ast.expr, aliases: int) -> Path:
-        """Empty if it is not shared. After `d = self.data`, `d["key"]` is shared only if `aliases` allows."""
+    def _path(self, node: ast.expr, aliases: int = _MAX_ALIASES) -> Path:
+        """Empty if it is not shared. `aliases` is how many assignments such as `d = self.data` to follow."""
         found = place_of(node)
         if not found:
-            return self._with_computed_key(node, aliases)
-        root, (name, *steps) = found
-        if owner := self._shared_owner(root):
-            return (owner, *steps)
-        bindings = self._index.bindings(root)
-        if bindings and self._index.owner(root.id, self._index.scope_of(root)) is self._index.module:
-            return () if isinstance(bindings[0], ast.alias) else (self._index.module, name, *steps)
-        aliased = self._index.assigned(bindings[0]) if len(bindings) == 1 and aliases else None
-        start = self._path(aliased, aliases - 1) if aliased else ()
+            start = self._path(node.value, aliases) if isinstance(node, ast.Subscript) else ()
+            return (*start, VariableKey("")) if start else ()
+        root, (_, *steps) = found
+        is_attribute = bool(steps) and isinstance(steps[0], str)
+        start = self._start(root, aliases, is_attribute)
         return (*start, *steps) if start else ()
 
-    def _with_computed_key(self, node: ast.expr, aliases: int) -> Path:
-        start = self._path(node.value, aliases) if isinstance(node, ast.Subscript) else ()
-        return (*start, VariableKey("")) if start else ()
+    def _start(self, root: ast.Name, aliases: int, may_be_an_object: bool) -> Path:
+        index = self._index
+        bindings = index.bindings(root)
+        if not bindings or isinstance(bindings[0], ast.alias):
+            return ()
+        if isinstance(cls := index.scopes.get(bindings[0]), Class):
+            return (cls,)
+        if index.owner(root.id, index.scope_of(root)) is index.module and not index.comprehension_of(root):
+            return (index.module, root.id)
+        if len(bindings) > 1:
+            return ()
+        if isinstance(bindings[0], ast.arg):
+            return self._passed_object(bindings[0]) if may_be_an_object or self._is_self(bindings[0]) else ()
+        aliased = index.assigned(bindings[0])
+        return self._path(aliased, aliases - 1) if aliased and aliases else ()
 
-    def _shared_owner(self, root: ast.Name) -> Class | None:
-        """The class, if a name is one of the file's, or the `self` of one that is built only once."""
-        value = self._ext.values.of(root).only
-        if isinstance(value, OwnClass):
-            return value.cls
-        if isinstance(value, Instance) and self._is_built_once(value.cls) and self.is_receiver(root):
-            return value.cls
-        return None
+    def _passed_object(self, parameter: ast.arg) -> Path:
+        if parameter not in self._objects:
+            match self._ext.values.bound(parameter).only:
+                case OwnClass(cls=cls):
+                    self._objects[parameter] = (cls,)
+                case Instance(cls=cls) if self._is_built_once(cls) and self.is_receiver(parameter):
+                    self._objects[parameter] = (cls,)
+                case _:
+                    self._objects[parameter] = ()
+        return self._objects[parameter]
 
-    def is_receiver(self, node: ast.expr) -> bool:
-        """Whether an expression is the `self` of some method, and not an object that is made on the spot."""
-        sources = self._ext.origins.of(node)
-        return bool(sources) and all(map(self._is_self_parameter, sources))
+    def is_receiver(self, node: ast.AST) -> bool:
+        """Whether it is the `self` of some method, and not an object that is made on the spot."""
+        sources = [node] if self._is_self(node) else self._ext.origins.of(node)
+        return bool(sources) and all(map(self._is_self, sources))
 
-    def _is_self_parameter(self, node: ast.AST) -> bool:
+    def _is_self(self, node: ast.AST) -> bool:
         method = self._index.scope_of(node)
-        return isinstance(method, Routine) and any(p.node is node for p in method.parameters[:1])
+        return (
+            isinstance(method, Routine)
+            and method.is_bound
+            and any(p.node is node for p in method.parameters[:1])
+        )
 
     def _is_built_once(self, cls: Class) -> bool:
         if cls not in self._built_once:

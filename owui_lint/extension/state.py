@@ -147,9 +147,20 @@ class _Accesses:
     def __init__(self, ext: Extension, paths: list[Path]) -> None:
         self._ext = ext
         self._shared = shared_variables(ext)
-        self._by_name: defaultdict[Path, list[tuple[int, Path]]] = defaultdict(list)
+        # By the first step past the name, so that each of many keys of one dict finds its own at once.
+        self._by_name: defaultdict[Path, defaultdict[Path, list[tuple[int, Path]]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for variable, path in enumerate(paths):
-            self._by_name[path[:2]].append((variable, path))
+            self._by_name[path[:2]][path[2:3]].append((variable, path))
+
+    def _overlapping(self, used: Path) -> list[tuple[int, Path]]:
+        if used[:2] not in self._by_name:
+            return []
+        groups = self._by_name[used[:2]]
+        is_exact = len(used) > 2 and not isinstance(used[2], VariableKey)
+        near = [groups.get((), []), groups.get(used[2:3], [])] if is_exact else groups.values()
+        return [(variable, path) for group in near for variable, path in group if overlap(path, used)]
 
     def by_scope(self) -> dict[Scope, list[Access]]:
         found = {scope: [*self._calls(scope), *self._pauses(scope)] for scope in in_use(self._ext)}
@@ -159,21 +170,16 @@ class _Accesses:
 
     def _stores(self) -> Iterator[Access]:
         for store, stored in self._shared.stores.items():
-            known = self._by_name.get(stored[:2], ())
-            if variables := [variable for variable, path in known if path[: len(stored)] == stored]:
+            if variables := [n for n, path in self._overlapping(stored) if path[: len(stored)] == stored]:
                 yield Access(store, stores=variables)
 
     def _reads(self) -> Iterator[Access]:
-        for (owner, name, *_), known in self._by_name.items():
-            assert isinstance(owner, Scope) and isinstance(name, str)
-            for node, read in self._shared.mentions(owner, name):
+        for name in self._by_name:
+            for node, used in self._shared.mentions(name):
+                is_store = node in self._shared.stores or isinstance(getattr(node, "ctx", None), ast.Del)
                 # To assign `self.user["name"]` is to read `self.user`.
-                is_store = node in self._shared.stores or type(getattr(node, "ctx", None)) in (
-                    ast.Store,
-                    ast.Del,
-                )
-                used = [(variable, path) for variable, path in known if not is_store or len(path) < len(read)]
-                yield Access(node, reads=[variable for variable, path in used if overlap(path, read)])
+                read = [n for n, path in self._overlapping(used) if not is_store or len(path) < len(used)]
+                yield Access(node, reads=read)
 
     def _calls(self, scope: Scope) -> Iterator[Access]:
         ext = self._ext

@@ -46,7 +46,10 @@ class ClientUses:
         return [use for use in uses if not use.is_nested]
 
     def _leads_on(self, node: ast.expr) -> bool:
-        return may_lead_to(self._values.of(node), _is_near_a_client, self._program)
+        parent = self._index.parents[node]
+        if isinstance(parent, ast.Attribute | ast.Await) or self._index.call_of(node):
+            return True  # The next step is written right here, and costs nothing to take.
+        return may_lead_to(self._values.of(node), _is_worth_following, self._program)
 
     def _sources(self) -> Iterator[ast.AST]:
         index = self._index
@@ -58,8 +61,16 @@ class ClientUses:
             if alias.name in ways_in or (clients.is_known(package) and not ways_in):
                 yield alias
         for name in sorted(names):
-            yield from (node for node in index.mentions(name) if self._program.names.path(node))
+            yield from (node for node in index.mentions(name) if self._needs_a_look(node))
         yield from (parameter for parameter in index.all(ast.arg) if self._is_declared_a_client(parameter))
+
+    def _needs_a_look(self, node: ast.expr) -> bool:
+        """Most mentions are as plain as `await asyncio.sleep(1)`, or as `open` in a sync function."""
+        path, call = self._program.names.path(node), self._index.call_of(node)
+        if path == "builtins.open":
+            return getattr(self._index.scope_of(node), "is_async", False)
+        is_awaited = call is not None and isinstance(self._index.parents[call], ast.Await)
+        return bool(path) and not (is_awaited and path == "asyncio.sleep")
 
     def _is_declared_a_client(self, parameter: ast.arg) -> bool:
         """Where its callers cannot be followed, a parameter is what its annotation says."""
@@ -170,6 +181,10 @@ class ClientUses:
         return list(found.values())
 
     @cached_property
+    def futures(self) -> list[LibraryCall]:
+        return [found for found in self.calls if clients.gives_future(found.path)]
+
+    @cached_property
     def mismatches(self) -> list[Mismatch]:
         return [mismatch for use in self._uses if (mismatch := self._mismatch(use))]
 
@@ -193,8 +208,10 @@ class ClientUses:
         return self._values.paths(node) if self._values.of(node).without_none.are_all(Imported) else []
 
 
-def _is_near_a_client(value: Value) -> bool:
-    return isinstance(value, Partial) or (isinstance(value, Imported) and clients.leads_on(value.path))
+def _is_worth_following(value: Value) -> bool:
+    return isinstance(value, Partial) or (
+        isinstance(value, Imported) and clients.is_worth_following(value.path)
+    )
 
 
 def _reads_in_pieces(use: Use) -> bool:

@@ -4,6 +4,7 @@ An object is known by its path, as `Imported` spells it: `httpx.Client().get` is
 """
 
 import re
+from collections.abc import Callable
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -23,6 +24,7 @@ class Api(NamedTuple):
     blocks: str = ""  # the calls that wait, and hold up the thread meanwhile
     awaits: str = ""  # the calls that do nothing until they are awaited
     returns: str = ""  # the calls that give their result at once
+    starts: str = ""  # the calls that run by themselves, and give a future to await
     style: Style | None = None
     is_stream: bool = False  # Reading it waits for the other end.
     is_thread_bound: bool = False
@@ -47,6 +49,7 @@ _ANTHROPIC = r"Anthropic(Bedrock|Vertex)?\(\)"
 _REQUESTS_SESSION = r"(\.sessions)?\.[Ss]ession\(\)"
 _REQUESTS_REPLY = rf"(\.api|{_REQUESTS_SESSION})?\.({_VERBS})\(\)"
 _AIOHTTP_REQUEST = rf"(\.ClientSession\(\))?\.({_VERBS})\(\)"
+_BOTO_CLIENT = r"(\.(session\.)?Session\(\))?\.client\(\)"
 _CHAT_MODEL = r"\.(Azure)?Chat\w+\(\)(\.(bind_tools|with_structured_output|bind)\(\))?"
 
 
@@ -112,7 +115,12 @@ _LIBRARIES: dict[str, list[Api]] = {
         Api(r"\.futures\.(Thread|Process)PoolExecutor\(\)\.submit\(\)", "result"),
     ],
     "asyncio": [
-        Api("", awaits="sleep|to_thread|wait_for|wait|open_connection|create_subprocess_(exec|shell)"),
+        Api(
+            "",
+            awaits="sleep|to_thread|wait_for|wait|open_connection|create_subprocess_(exec|shell)",
+            starts="gather",
+        ),
+        Api(r"\.get_(running|event)_loop\(\)", starts="run_in_executor"),
         Api(r"\.(Lock|(Bounded)?Semaphore|Condition)\(\)", awaits="acquire", style=ASYNC),
         Api(r"\.(timeout|timeout_at|TaskGroup)\(\)", style=ASYNC),
         Api(r"\.Event\(\)", awaits="wait"),
@@ -188,23 +196,23 @@ _LIBRARIES: dict[str, list[Api]] = {
     # Other services
     "boto3": [
         Api(
-            r"(\.(session\.)?Session\(\))?\.client\(\)",
+            _BOTO_CLIENT,
             r"(?!get_(paginator|waiter)|generate_|can_)[a-z]+_\w+",
         ),
-        Api(r"(\.(session\.)?Session\(\))?\.client\(\)\.get_object\(\)\[\]", "read", is_stream=True),
+        Api(rf"{_BOTO_CLIENT}\.get_object\(\)"),
+        Api(rf"{_BOTO_CLIENT}\.get_object\(\)\[\]", "read", is_stream=True),
     ],
     "googleapiclient": [Api(r"\.discovery\.build\(\)(\.\w+\(\))+", "execute")],
     "kubernetes": [Api(r"\.client\.\w+Api\(\)", r"(list|read|create|patch|replace|delete)_\w+")],
     "paramiko": [
         Api(r"\.SSHClient\(\)", "connect|exec_command|open_sftp"),
-        Api(r"\.SSHClient\(\)\.exec_command\(\)\[\]", "read|readlines", is_stream=True),
         Api(r"\.SSHClient\(\)\.open_sftp\(\)", "get|put|listdir|stat|remove|mkdir"),
     ],
     "ddgs": [Api(r"\.DDGS\(\)", "text|images|news|videos")],
     "duckduckgo_search": [Api(r"\.DDGS\(\)", "text|images|news|videos")],
     "youtube_transcript_api": [
         Api(r"\.YouTubeTranscriptApi(\(\))?", "fetch|list|get_transcript|list_transcripts"),
-        Api(r"\.YouTubeTranscriptApi(\(\))?\.list(_transcripts)?\(\)(\.\w+\(\)|\[\])+", "fetch"),
+        Api(r"\.YouTubeTranscriptApi(\(\))?\.list(_transcripts)?\(\)(\.find_\w+\(\)|\[\])?", "fetch"),
     ],
     "yt_dlp": [Api(r"\.YoutubeDL\(\)", "extract_info|download", style=SYNC)],
     "yfinance": [Api("", "download"), Api(r"\.Ticker\(\)", "history")],
@@ -239,10 +247,9 @@ _WAYS_IN = {
     "google": "Client GenerativeModel list_models embed_content upload_file",
     "asyncio": "sleep to_thread wait_for wait open_connection create_subprocess_exec create_subprocess_shell "
     "Lock Semaphore BoundedSemaphore Condition Event Queue LifoQueue PriorityQueue timeout timeout_at "
-    "TaskGroup run_coroutine_threadsafe",
+    "TaskGroup run_coroutine_threadsafe gather get_running_loop get_event_loop",
 }
 
-_LAST_STEP = re.compile(r"(\.\w+|\(\)|\[\])$")
 _NOTHING_KNOWN = Api("")
 _REMEMBERED = 4096
 
@@ -267,25 +274,28 @@ def describe(path: str) -> Api:
     return next(iter(_entries(path)), _NOTHING_KNOWN)
 
 
-def leads_on(path: str) -> bool:
-    """Whether an object of the table is near. What lies further from one is data, such as parsed JSON."""
-    for _ in range(3):
-        if "(" not in path or _entries(path):
-            return True
-        path = _LAST_STEP.sub("", path)
-    return False
+def is_worth_following(path: str) -> bool:
+    """Not so for the data that a client gives, such as parsed JSON."""
+    is_module_or_new_object = "(" not in path.removesuffix("()")
+    return is_module_or_new_object or bool(_entries(path)) or blocks(path) or needs_await(path)
 
 
 def blocks(function: str) -> bool:
-    owner, _, name = function.rpartition(".")
-    return any(re.fullmatch(api.blocks, name) for api in _entries(owner))
+    return _is_listed(function, lambda api: api.blocks)
 
 
 def needs_await(function: str) -> bool:
-    owner, _, name = function.rpartition(".")
-    return any(re.fullmatch(api.awaits, name) for api in _entries(owner))
+    return _is_listed(function, lambda api: api.awaits)
+
+
+def gives_future(function: str) -> bool:
+    return _is_listed(function, lambda api: api.starts)
 
 
 def refuses_await(function: str) -> bool:
+    return blocks(function) or _is_listed(function, lambda api: api.returns)
+
+
+def _is_listed(function: str, pattern_of: Callable[[Api], str]) -> bool:
     owner, _, name = function.rpartition(".")
-    return blocks(function) or any(re.fullmatch(api.returns, name) for api in _entries(owner))
+    return any(re.fullmatch(pattern_of(api), name) for api in _entries(owner))

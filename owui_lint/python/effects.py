@@ -14,7 +14,7 @@ from .program import Program
 from .scopes import Routine, Scope, last_name, text_of
 from .search import Search
 from .source import start_of
-from .value import UNKNOWN, Coroutine, Method
+from .value import UNKNOWN, Method
 
 # Modules that only compute, or only read the clock or the environment.
 COMPUTING_MODULES = (
@@ -149,7 +149,7 @@ class Effects:
         return next((call for call in self._calls(scope) if self._needs_loop(call)), None)
 
     def _needs_loop(self, call: ast.Call) -> bool:
-        if self._values.of(call).each(Coroutine):
+        if any(callee.is_async for callee in self._values.of(call.func)):
             outer = self._index.parents[call]
             return not (isinstance(outer, ast.Call) and self._runs_own_loop(self._values.path(outer.func)))
         path = self._values.path(call.func)

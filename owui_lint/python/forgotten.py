@@ -50,6 +50,7 @@ _OWN_ATTRIBUTES = (
     "cr_running",
     "__name__",
 )
+_FUTURES_ATTRIBUTES = ("result", "exception", "done", "cancel", "cancelled", "add_done_callback")
 _RUN_COROUTINES = ("asyncio.", "inspect.", "anyio.")
 _RUN_IN_THREADS = ("starlette", "fastapi")
 _TAKE_DATA = (
@@ -109,6 +110,12 @@ class Fates:
         if handed_to_thread(self._program, call):
             return self._after_thread(call)
         return Fate.AWAITED if isinstance(parent, ast.Await) else self._of_value(call)
+
+    def is_misused_future(self, call: ast.Call) -> bool:
+        """A future runs by itself, and may be kept, tested or let go. It still is not its result."""
+        uses = self._program.graph.uses(call)
+        others = [use for use in uses if getattr(use.site, "attr", "") not in _FUTURES_ATTRIBUTES]
+        return _weightiest(map(self._by_use, others)) is Fate.MISUSED
 
     def _after_thread(self, handing: ast.Call) -> Fate:
         """Code that means to await a thread's result a second time is so rare that it has to be seen."""

@@ -1,6 +1,6 @@
 """OWU401 to OWU405, and OWU411: code on the server's event loop."""
 
-from ..extension.awaits import forgotten_coroutines
+from ..extension.awaits import forgotten_coroutines, misused_futures
 from ..extension.base import Extension
 from ..extension.decorators import decoration
 from ..extension.loop import blocking_calls, client_uses, nested_loops
@@ -177,6 +177,9 @@ def missing_await(ext: Extension) -> Hits:
             can_await = isinstance(caller, Routine) and caller.is_async
             remedy = "add 'await'" if can_await else "await it in an 'async def'"
         yield Hit(call.func, problem, Outcome.NEVER_RUNS, remedy, coroutines.add_await(ext, call))
+    for call, path in misused_futures(ext):
+        problem = f"{path.rpartition('.')[2]}() gives a future, which is used as if it were the result"
+        yield Hit(call.func, problem, Outcome.RAISES, "add 'await'", coroutines.add_await(ext, call))
 
 
 @rule("OWU411", ERROR)

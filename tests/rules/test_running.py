@@ -208,6 +208,8 @@ def with_slow(body):
         "return await asyncio.get_running_loop().run_in_executor(None, lambda: self._slow())",
         "n = await self._slow()\nn = self._slow()\nreturn n + 1",
         'return ", ".join(self._slow() for _ in "ab")',
+        "a, b = asyncio.gather(self._slow(), self._slow())\nreturn a",
+        "return asyncio.get_running_loop().run_in_executor(None, input).strip()",
         'asyncio.sleep(1)\nreturn ""',
         'return httpx.AsyncClient().get("u").text',
         'async with aiohttp.ClientSession().get("u") as reply:\n    return reply.json()["a"]',
@@ -230,6 +232,8 @@ def test_forgotten_coroutines(body):
         "jobs = []\njobs += [self._slow()]\nreturn await asyncio.gather(*jobs)",
         "return await self._settle(self._slow())",
         "return await self._maybe(True)",
+        'asyncio.gather(self._slow(), self._slow()).add_done_callback(print)\nreturn ""',
+        'reply = await aiohttp.ClientSession().get("u").__aenter__()\nreturn reply.status',
         "return vendor.run(self._slow())",
         'self._slow().close()\nreturn ""',
         "return await (await asyncio.to_thread(self._slow))",
@@ -298,3 +302,43 @@ def test_tools_whose_body_never_runs():
                 """Wrap."""
                 return "a"
     ''')
+
+
+def with_clients(body):
+    return tool(f'{body}\nreturn ""', top="import aiohttp, asyncio, httpx, requests, threading, time")
+
+
+@pytest.mark.parametrize(
+    ("body", "remedy"),
+    [
+        ("with aiohttp.ClientSession():\n    pass", "write 'async with'"),
+        ("with asyncio.Lock():\n    pass", "write 'async with'"),
+        (
+            'async with aiohttp.request("GET", "u") as r:\n    print([a for a in r.content])',
+            "write 'async for'",
+        ),
+        ("async with httpx.Client():\n    pass", "write 'with'"),
+        ('async with open("f"):\n    pass', "write 'with'"),
+        ('async with requests.get("u"):\n    pass', "write 'with'"),
+        ("async with threading.Lock():\n    pass", "write 'with'"),
+        ("await time.sleep(1)", "await asyncio.sleep"),
+        ('await requests.get("u")', "asyncio.to_thread"),
+        ('reply = await httpx.AsyncClient().get("u")\nprint(await reply.json())', "remove 'await'"),
+    ],
+)
+def test_sync_and_async_objects_that_are_mixed_up(body, remedy):
+    (finding,) = found(with_clients(body))
+    assert finding.code == "OWU411" and remedy in finding.remedy
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "async with aiohttp.ClientSession(), asyncio.Lock():\n    pass",
+        "with httpx.Client(), threading.Lock():\n    pass",
+        "client = httpx.Client() if input() else httpx.AsyncClient()\nasync with client:\n    pass",
+        "try:\n    with asyncio.Lock():\n        pass\nexcept TypeError:\n    pass",
+    ],
+)
+def test_objects_that_are_used_in_their_own_way(body):
+    assert codes(with_clients(body)) == []
