@@ -8,7 +8,7 @@ from ..python.containers import Display
 from ..python.scopes import Function, Scope
 from ..python.source import start_of
 from ..python.uses import How
-from ..python.value import ANY_KEY, MISSING
+from ..python.value import ANY_KEY, Value
 from ..server import shape_history
 from ..server.shapes import Place, Shape
 from ..server.versions import Version
@@ -31,22 +31,29 @@ class AbsentKey(NamedTuple):
     removed_in: Version | None = None
     added_in: Version | None = None
 
+    @property
+    def is_typo(self) -> bool:
+        """A plural or another case may be an honest guess at a key. A slip of the finger cannot."""
+        written, meant = (_letters(key).removesuffix("s") for key in (self.lookup.key, self.meant))
+        return bool(self.meant) and written != meant
+
 
 def absent_keys(ext: Extension) -> Iterator[AbsentKey]:
     """Those whose absence the code has no answer to."""
     for absent in _all_absent(ext).values():
-        lookup = absent.lookup
-        if lookup.access is Access.DEMANDS:
-            is_tested = MISSING not in ext.values.looked_up(lookup.node) and isinstance(
-                lookup.node, ast.Subscript
-            )
-            is_handled = (
-                is_tested or _is_tested_first(ext, lookup) or is_provided_for(ext, lookup.node, "KeyError")
-            )
-        else:
-            is_handled = _has_no_effect(ext, lookup) or _has_other_source(ext, absent)
-        if not is_handled and may_run(ext, lookup.node):
+        if not _is_handled(ext, absent) and may_run(ext, absent.lookup.node):
             yield absent
+
+
+def _is_handled(ext: Extension, absent: AbsentKey) -> bool:
+    lookup = absent.lookup
+    if lookup.access is Access.SETS:
+        return absent.meant not in absent.shape.fields or _letters(absent.meant) == _letters(lookup.key)
+    if absent.is_typo:
+        return False
+    if lookup.access is Access.DEMANDS:
+        return _is_tested_first(ext, lookup) or is_provided_for(ext, lookup.node, "KeyError")
+    return _has_no_effect(ext, lookup) or _has_other_source(ext, absent)
 
 
 @cached
@@ -56,7 +63,7 @@ def _all_absent(ext: Extension) -> dict[ast.AST, AbsentKey]:
         if lookup.fields or lookup.access is Access.FILLS:
             continue
         verdicts = [_judge(lookup, shape, ext.server) for shape in lookup.shapes]
-        if verdicts[0] and all(verdicts) and not _may_be_supplied(ext, lookup):
+        if verdicts[0] and all(verdicts) and not _may_be_supplied(ext, verdicts[0]):
             found[node] = verdicts[0]
     return found
 
@@ -68,14 +75,19 @@ def _judge(lookup: Lookup, shape: Shape, server: Version) -> AbsentKey | None:
     added_in = shape_history.arrival(shape.subject, key, server) if shape.subject else None
     if key in shape.lacks or removed_in or added_in:
         return AbsentKey(lookup, shape, shape.lacks.get(key, ()), "", removed_in, added_in)
-    slips = [known for known in shape.fields if is_near_miss(key, known) and key not in _HONEST_KEYS]
-    meant = slips[0] if slips else ""
-    return AbsentKey(lookup, shape, meant=meant) if meant or not shape.is_open else None
+    for known in () if key in _HONEST_KEYS else (*shape.fields, *shape.lacks):
+        if is_near_miss(key, known):
+            return AbsentKey(lookup, shape, shape.lacks.get(known, ()), known)
+    return None if shape.is_open else AbsentKey(lookup, shape)
+
+
+def _letters(key: str) -> str:
+    return key.lower().replace("_", "").replace("-", "")
 
 
 def is_near_miss(written: str, known: str) -> bool:
     """Whether they differ only in case and separators, or by one letter or one swap."""
-    written, known = (key.lower().replace("_", "").replace("-", "") for key in (written, known))
+    written, known = _letters(written), _letters(known)
     if written == known:
         return True
     if len(known) < _SHORTEST_MISSPELT or abs(len(written) - len(known)) > 1:
@@ -86,18 +98,30 @@ def is_near_miss(written: str, known: str) -> bool:
     return is_swapped or written[1:] in (known, known[1:]) or written == known[1:]
 
 
-def _may_be_supplied(ext: Extension, lookup: Lookup) -> bool:
-    """Whether the file sets the key, or the dict may be another one than the server's."""
+def _may_be_supplied(ext: Extension, absent: AbsentKey) -> bool:
+    """Whether the file uses the key for its own ends, or the dict may be another one than the server's."""
+    lookup = absent.lookup
+    if lookup.access is Access.SETS:
+        return lookup.key in _keys_read(ext)
     for shape in lookup.shapes:
         computed = stores_into(shape, ANY_KEY, ext.program) if lookup.key in shape.lacks else ()
-        stores = [*stores_into(shape, lookup.key, ext.program), *computed]
-        if any(store.site is not lookup.node for store in stores):
+        if computed or stores_into(shape, lookup.key, ext.program):
             return True
-    for owner in ext.values.of(lookup.owner).without_none:
-        is_empty_stand_in = isinstance(owner, Display) and owner.keys(ext.program) == set()
-        if not (isinstance(owner, HandedDict) or is_empty_stand_in):
-            return True
-    return False
+    others = [
+        owner for owner in ext.values.of(lookup.owner).without_none if not isinstance(owner, HandedDict)
+    ]
+    if absent.meant:
+        return any(_has_written_key(ext, owner, lookup.key) for owner in others)
+    return not all(isinstance(owner, Display) and owner.keys(ext.program) == set() for owner in others)
+
+
+def _has_written_key(ext: Extension, owner: Value, key: str) -> bool:
+    return isinstance(owner, Display) and any(entry.key == key for entry in owner.entries(ext.program))
+
+
+@cached
+def _keys_read(ext: Extension) -> set[str]:
+    return {lookup.key for lookup in lookups(ext).values() if lookup.access is not Access.SETS}
 
 
 def _is_tested_first(ext: Extension, lookup: Lookup) -> bool:

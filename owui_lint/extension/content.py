@@ -9,7 +9,7 @@ from ..python.operations import misfit
 from ..python.uses import How, Use, in_source_order
 from ..python.value import Method, Value
 from .base import Extension, cached
-from .lookups import Access, Lookup, is_provided_for, lookups, way_between
+from .lookups import Lookup, is_provided_for, lookups, way_between
 from .reach import may_run
 from .roles import is_picked_as_users, leaves_out_users, may_be_users
 from .shapes import ContentParts, stores_into
@@ -38,7 +38,7 @@ def text_uses(ext: Extension) -> list[TextUse]:
 
 def _content_reads(ext: Extension) -> list[Lookup]:
     reads = [lookup for lookup in lookups(ext).values() if lookup.key == "content"]
-    return [read for read in reads if read.access is not Access.TESTS and _may_be_parts(ext, read.node)]
+    return [read for read in reads if read.gives_value and _may_be_parts(ext, read.node)]
 
 
 def _may_be_parts(ext: Extension, node: ast.AST) -> bool:

@@ -34,6 +34,7 @@ class Access(Enum):
     ASKS = auto()  # `d.get(key)` or `d.pop(key, default)`
     FILLS = auto()  # `d.setdefault(key, default)`
     TESTS = auto()  # `key in d`
+    SETS = auto()  # `d[key] = value`
 
 
 class Lookup(NamedTuple):
@@ -45,6 +46,10 @@ class Lookup(NamedTuple):
     key: str
     access: Access
     shapes: tuple[Shape, ...]
+
+    @property
+    def gives_value(self) -> bool:
+        return self.access not in (Access.TESTS, Access.SETS)
 
     @property
     def fields(self) -> list[Field]:
@@ -110,8 +115,8 @@ def _accesses(ext: Extension, use: Use) -> Iterator[tuple[ast.expr, ast.expr, Ac
     match use.site:
         case ast.Subscript() if use.how is How.ITEM:
             is_augmented = isinstance(ext.index.parents[use.site], ast.AugAssign)
-            if type(use.site.ctx) is not ast.Store or is_augmented:
-                yield use.site, use.site.slice, Access.DEMANDS
+            is_set = type(use.site.ctx) is ast.Store and not is_augmented
+            yield use.site, use.site.slice, Access.SETS if is_set else Access.DEMANDS
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]) if container is use.node:
             yield use.site, use.site.left, Access.TESTS
         case ast.Attribute(attr="get" | "pop" | "setdefault" as method) if use.how is How.ATTRIBUTE:

@@ -77,7 +77,12 @@ def _may_be_none(ext: Extension) -> Iterator[tuple[ast.AST, str, list[Occasion]]
         occasions = tuple(occasion for field in lookup.fields for occasion in field.none_when)
         if lookup.access is Access.ASKS and isinstance(node, ast.Call) and len(node.args) == 1:
             occasions += tuple(occasion for field in lookup.fields for occasion in field.missing_when)
-        if occasions and NONE in ext.values.of(lookup.node) and not _is_set_by_file(ext, lookup):
+        if (
+            occasions
+            and lookup.gives_value
+            and NONE in ext.values.of(lookup.node)
+            and not _is_set_by_file(ext, lookup)
+        ):
             yield node, lookup.key, list(occasions)
 
 

@@ -91,7 +91,7 @@ def _roles_tested(ext: Extension, guard: Guard) -> tuple[set[object], bool] | No
 
 def _is_role(ext: Extension, node: ast.expr) -> bool:
     """The role itself, or what a string method such as `lower` makes of it."""
-    for origin in ext.origins.of(node):
+    for origin in ext.origins.ingredients(node, goes_into=lambda _: False):
         values = held_by(ext.program, origin)
         if isinstance(origin, ast.Call):
             values = Union([*values, *(method.owner for method in ext.values.of(origin.func).each(Method))])

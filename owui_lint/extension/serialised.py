@@ -59,7 +59,7 @@ def _sources(ext: Extension) -> Iterator[tuple[ast.AST, str, shapes.Type]]:
         yield argument.parameter.node, argument.parameter.name, argument.field.type
     for node, lookup in lookups(ext).items():
         for field in lookup.fields:
-            if isinstance(field.type, Shape | MapOf) and not isinstance(node, ast.Compare):
+            if isinstance(field.type, Shape | MapOf) and lookup.gives_value:
                 yield node, lookup.key, field.type
 
 

@@ -29,7 +29,7 @@ def read_elsewhere(ext: Extension, absent: AbsentKey) -> Fix:
     lookup = absent.lookup
     span, key_span = exact_span(ext, lookup.node), _key_span(ext, lookup)
     quote = ext.source.segment(key_span)[0]
-    if absent.meant:
+    if not absent.place:
         step = Replace(key_span, f"{quote}{absent.meant}{quote}")
         return Fix.unsafe(f"Change the key to '{absent.meant}'", [step], _RISK)
 

@@ -48,7 +48,7 @@ def _one_step_back(program: Program, place: ast.AST) -> Iterator[ast.AST]:
             yield from (place.left, place.right)
         case ast.Call(func=ast.Attribute(value=owner, attr="copy" | "pop" | "values" | "items")):
             yield owner
-        case ast.Call() if program.values.path(place.func).startswith("builtins."):
+        case ast.Call() if program.values.path(place.func):
             yield from place.args
 
 

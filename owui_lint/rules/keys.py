@@ -14,7 +14,12 @@ from ..server import hooks, versions
 from ..server.shapes import HINTS, Kind, Occasion
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
-_EFFECTS = {Access.DEMANDS: "this raises KeyError", Access.ASKS: "the default always wins"}
+_EFFECTS = {
+    Access.DEMANDS: "this raises KeyError",
+    Access.ASKS: "the default always wins",
+    Access.TESTS: "the test never finds it",
+    Access.SETS: "nothing reads what is put there",
+}
 
 
 @rule("OWU506", ERROR)
@@ -42,8 +47,8 @@ def key_never_there(ext: Extension) -> Hits:
             f"{absent.shape.name} has no key {quoted(lookup.key)}{_release_note(absent)}",
             Outcome.RAISES if lookup.access is Access.DEMANDS else Outcome.WRONG_VALUE,
             _where_instead(absent),
-            keys.read_elsewhere(ext, absent) if absent.meant or absent.place else None,
-            effect=_EFFECTS.get(lookup.access, "the test never finds it"),
+            keys.read_elsewhere(ext, absent) if absent.place or absent.meant in absent.shape.fields else None,
+            effect=_EFFECTS[lookup.access],
             once_for=(ext.index.scope_of(lookup.node), absent.shape.name, lookup.key),
         )
 
@@ -55,10 +60,10 @@ def _release_note(absent: AbsentKey) -> str:
 
 
 def _where_instead(absent: AbsentKey) -> str:
-    if absent.meant:
-        return f"did you mean '{absent.meant}'?"
     if absent.place:
         return f"read {keys.code_for(absent.place)}"
+    if absent.meant in absent.shape.fields:
+        return f"did you mean '{absent.meant}'?"
     if absent.lookup.key in HINTS:
         return HINTS[absent.lookup.key]
     sure = [key for key, field in absent.shape.fields.items() if not (field.missing_when or field.none_when)]
