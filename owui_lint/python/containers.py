@@ -176,7 +176,7 @@ class Containers:
             if UNKNOWN in program.values.of(site.func):
                 yield _UNSEEN
         elif use.how is How.ITEM and isinstance(site, ast.Subscript) and type(site.ctx) is ast.Store:
-            yield Entry(self.key(site.slice), program.index.assigned(site))
+            yield Entry(self.key(site.slice), program.index.assigned(site), isinstance(site.slice, ast.Slice))
         elif use.how is How.OPERAND and isinstance(site, ast.AugAssign) and site.target is use.node:
             yield Entry(ANY_KEY, site.value, is_spread=True)
         elif use.how is How.ATTRIBUTE and isinstance(site, ast.Attribute):

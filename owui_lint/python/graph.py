@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .calls import Site
 from .containers import ADDERS, KINDS, Display
-from .library import COPIERS
+from .library import COPIERS, Closing
 from .objects import Instance, OwnClass, Partial
 from .scopes import Class, Routine, Scope
 from .uses import How, Use, direct_use, in_source_order
@@ -152,7 +152,10 @@ class Graph:
 
     def _enters_as_itself(self, node: ast.AST) -> bool:
         values = self._program.values.of(node) if isinstance(node, ast.expr) else ()
-        return any(value is not UNKNOWN and value in value.entered(self._program) for value in values)
+        return any(
+            type(value) is Closing or (value is not UNKNOWN and value in value.entered(self._program))
+            for value in values
+        )
 
     # Variables and attributes
 

@@ -106,6 +106,14 @@ class Imported(Value):
         return one(self)
 
 
+@dataclass(frozen=True, slots=True)
+class Closing(Value):
+    made_at: ast.Call
+
+    def entered(self, program: "Program") -> Union:
+        return _argument(program, self.made_at)
+
+
 def _argument(program: "Program", call: ast.Call, place: int = 0, name: str = "default") -> Union:
     given = call.args[place] if place < len(call.args) else keyword(call, name)
     return program.values.of(given) if given else one(NONE)
@@ -200,7 +208,8 @@ _HANDLERS: dict[str, Recipe] = {
     "functools.partial": lambda program, call: one(Partial(call)),
     "re.sub": _substituted,
     "asyncio.run": _awaited,
-    **dict.fromkeys(("copy.copy", "copy.deepcopy", "contextlib.closing"), _argument),
+    **dict.fromkeys(("copy.copy", "copy.deepcopy"), _argument),
+    "contextlib.closing": lambda program, call: one(Closing(call)),
     **dict.fromkeys(("builtins.list", "builtins.sorted"), _sequence(list)),
     **dict.fromkeys(("builtins.reversed", "builtins.iter"), _sequence(None)),
     **dict.fromkeys(("os.getenv", "os.environ.get"), _environment),

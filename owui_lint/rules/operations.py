@@ -35,8 +35,8 @@ def unfit_operation(ext: Extension) -> Hits:
         demand = misfit.demand
         if any(_has_own_rule(ext, value, demand.how) for value in misfit.refusing):
             continue
-        if misfit.refusing.only == NONE and _is_injected_name(ext, node):
-            continue  # OWU502 and OWU504 say why it has kept its default.
+        if _is_explained_otherwise(ext, node, misfit):
+            continue
         if not ext.guards.can_run(node) or ext.guards.expects(node, demand.error):
             continue
         kinds = " or ".join(sorted({value.describe() for value in misfit.refusing}))
@@ -53,9 +53,15 @@ def _has_own_rule(ext: Extension, value: Value, how: How) -> bool:
     return value.has_own_rule or (how is How.ATTRIBUTE and isinstance(value, HandedDict))
 
 
-def _is_injected_name(ext: Extension, node: ast.expr) -> bool:
+def _is_explained_otherwise(ext: Extension, node: ast.expr, misfit: Misfit) -> bool:
     sources = ext.origins.ingredients(node, lambda _: False)
-    return any(getattr(source, "id", "").startswith("__") for source in sources)
+    # Where code that nothing calls would supply another value, this line may wait for that call too.
+    if any(isinstance(source, ast.arg) and not ext.values.bound(source) for source in sources):
+        return True
+    # OWU502 and OWU504 say why an injected name has kept its default.
+    return misfit.refusing.only == NONE and any(
+        getattr(source, "id", "").startswith("__") for source in sources
+    )
 
 
 def _remedy(ext: Extension, node: ast.expr, misfit: Misfit) -> str:

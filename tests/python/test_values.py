@@ -386,6 +386,4 @@ def test_a_long_chain_is_followed_to_its_end():
 
 
 def test_a_value_that_is_wrapped_again_and_again_settles():
-    assert_shown(
-        "def f(c):\n    x = [1]\n    while c:\n        x = list(enumerate(x))\n    show(x)  # list literal | derived"
-    )
+    assert_shown("x = [1]\nwhile input():\n    x = list(enumerate(x))\nshow(x)  # list literal | derived")

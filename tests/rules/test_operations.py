@@ -57,6 +57,8 @@ FIT = {
     "pairs merged into a dict": 'x = {}\nx |= [("a", 1)]\nreturn x',
     "text added to a list": 'x = []\nx += "ab"\nreturn x',
     "a value filled in a loop": 'x = None\nfor part in "ab":\n    x = part if x is None else x + part\nreturn x',
+    "a generator that is closed": "import contextlib\nwith contextlib.closing(c for c in given) as x:\n    return list(x)",
+    "a slice that is assigned": 'x = []\nx[:] = ["a"]\nreturn x[0].upper()',
     "a starred name": "x = 1, 2, 3\na, *b = x\nreturn b",
 }
 
