@@ -126,7 +126,7 @@ def test_what_a_function_needs_of_its_arguments(tmp_path):
     markers = [
         parameters.harmful_marker(route, name, server) for name in ("user", "db", "note", "deep", "spare")
     ]
-    assert markers == ["Depends", None, "Form", None, None]
+    assert markers == [("Depends", ""), None, ("Form", "None"), None, None]
 
 
 def test_registries():

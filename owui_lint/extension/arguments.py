@@ -1,11 +1,13 @@
 """The values that the server passes to a tool or a hook."""
 
+from ..python.library import Imported
 from ..python.program import Program
 from ..python.scopes import Parameter
 from ..python.value import ANYTHING, Union, join, one
 from ..server import hooks, shapes
 from ..server.shapes import Shape
 from ..server.versions import Version
+from .server_values import FRAMEWORK_OBJECTS
 from .shapes import Payload, values_of
 
 
@@ -14,6 +16,8 @@ def passed(hook: str, parameter: Parameter, server: Version, program: Program) -
     field = shapes.arguments(hook, server).get(parameter.name) if hook in hooks.ALL_HOOKS else None
     if field is None:
         return ANYTHING
+    if path := FRAMEWORK_OBJECTS.get(parameter.name):
+        return one(Imported(path))
     if parameter.name == hooks.payload(hook) and isinstance(field.type, Shape):
         return one(Payload(field.type, parameter.name, hook=hook))
     found = values_of(field, parameter.name)

@@ -1,28 +1,37 @@
-"""Uses of the `open_webui` package, and the guards by which code serves several releases."""
+"""Where a file imports, reads and calls what the `open_webui` package offers."""
 
 import ast
-import re
 from typing import NamedTuple
 
-from ..analysis import flow
+from ..python.calls import Manner, Site
 from ..python.imports import Import
-from ..python.scopes import Function, last_name
+from ..python.objects import OwnClass, OwnFunction
+from ..python.source import start_of
+from ..python.uses import How, Use
+from ..python.value import Coroutine, Union, Value, may_lead_to
 from ..server import api
 from .base import Extension, cached
+from .server_values import ServerObject
 
-_VERSION_TEST = re.compile(
-    r"(?i:version|iscoroutine|isawaitable|signature|find_spec|legacy|is_async|_async\b|(?:owui|webui)_?(?:v|ge|lt|at_least|[0-9]))"
-    r"|\b_?(?:HAS|IS)_[A-Z0-9_]+\b"
-)
-_ASKS_FOR_ATTRIBUTE = re.compile(r"(?:has|get)attr\(\s*([\w.]+)")
+# The objects of these packages may wait on a disk, a bucket or a database.
+_BLOCKING_PACKAGES = (f"{api.PACKAGE}.storage.", f"{api.PACKAGE}.retrieval.vector.dbs.")
 
 
-class Use(NamedTuple):
-    """A name or attribute that stands for something in the package."""
+class Access(NamedTuple):
+    """An attribute that is read from one of the server's objects."""
 
-    node: ast.Name | ast.Attribute
-    path: str
-    call: ast.Call | None
+    node: ast.Attribute
+    member: ServerObject
+
+
+class ServerCall(NamedTuple):
+    site: Site
+    callee: ServerObject
+    node: ast.expr  # what names the callee; in `to_thread(f, x)`, `f`
+
+    @property
+    def call(self) -> ast.Call:
+        return self.site.call
 
 
 @cached
@@ -30,87 +39,95 @@ def server_imports(ext: Extension) -> list[Import]:
     return [imported for imported in ext.imports if imported.package == api.PACKAGE]
 
 
+def asked_for(imported: Import) -> str:
+    return imported.path.removesuffix(".*")
+
+
+def is_missing(ext: Extension, imported: Import) -> bool:
+    return api.lookup(asked_for(imported), ext.server).kind == api.MISSING
+
+
+def server_objects(values: Union) -> list[ServerObject]:
+    """What an expression is, if it is surely the server's. Stand-ins for a failed import do not count."""
+    objects = [value for value in values.each(ServerObject) if value.symbol.kind != api.MISSING]
+    others = (value for value in values if not isinstance(value, ServerObject | OwnClass | OwnFunction))
+    is_sure = all(value.truth is False for value in others)
+    return sorted(objects, key=lambda value: value.path) if is_sure else []
+
+
 @cached
 def server_uses(ext: Extension) -> list[Use]:
-    index = ext.index
-    pending: list[ast.AST] = [node for name in sorted(_server_names(ext)) for node in index.reads(name)]
-    seen, found = set(pending), []
-    for node in pending:
-        path = ext.old_values.path(node) if isinstance(node, ast.expr) else ""
-        if not path.startswith(api.PACKAGE) or api.lookup(path, ext.server).kind == api.UNKNOWN:
-            continue
-        call = index.call_of(node)
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
-            found.append(Use(node, path, call))
-        parent = index.parents[node]
-        onward: list[ast.AST] = [parent] if call or isinstance(parent, ast.Attribute) else []
-        for target in parent.targets if isinstance(parent, ast.Assign) else ():
-            onward += index.mentions(last_name(target))
-        pending += [node for node in onward if node not in seen]
-        seen.update(onward)
+    """All that is done with the imported names, and with the objects that the file gets from them."""
+    aliases = [imported.alias for imported in server_imports(ext) if not _is_given_up(ext, imported)]
+    uses = ext.graph.trail(
+        aliases, lambda node: may_lead_to(ext.values.of(node), is_from_server, ext.program)
+    )
+    return [use for use in uses if not use.is_nested and isinstance(use.node, ast.expr)]
+
+
+def _is_given_up(ext: Extension, imported: Import) -> bool:
+    """Whether an import fails on the target, and the file does without it."""
+    return is_missing(ext, imported) and bool(ext.guards.catcher(imported.statement, "ImportError"))
+
+
+def is_from_server(value: Value) -> bool:
+    """Whether it is one of the server's objects, or a coroutine of one of its functions."""
+    return isinstance(value.callee if isinstance(value, Coroutine) else value, ServerObject)
+
+
+@cached
+def accesses(ext: Extension) -> list[Access]:
+    """Where the owner may be one of several objects, only if the attribute is of one kind in all."""
+    found = []
+    for use in server_uses(ext):
+        node = use.site
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+            members = [owner.member(node.attr) for owner in server_objects(ext.values.of(node.value))]
+            if len({member.symbol.kind for member in members}) == 1:
+                found.append(Access(node, members[0]))
     return found
 
 
-def is_version_tested(ext: Extension, node: ast.AST) -> bool:
-    """Whether a test that asks about the server decides if the node runs."""
-    return any(_asks_about_server(ext, test, 0) for test in flow.conditions(ext.index, node))
-
-
-def _asks_about_server(ext: Extension, test: ast.expr, depth: int) -> bool:
-    text = ext.source.segment(test)
-    asked = [name for owner in _ASKS_FOR_ATTRIBUTE.findall(text) for name in owner.split(".")]
-    if _VERSION_TEST.search(text) or not {"state", "app", *_server_names(ext)}.isdisjoint(asked):
-        return True
-    # The answer may have been kept in a flag.
-    flag = test.operand if isinstance(test, ast.UnaryOp) else test
-    bindings = ext.index.bindings(flag) if isinstance(flag, ast.Name) and depth == 0 else ()
-    return any((value := ext.index.assigned(node)) and _asks_about_server(ext, value, 1) for node in bindings)
-
-
 @cached
-def _server_names(ext: Extension) -> set[str]:
-    return {i.alias.asname or i.alias.name.partition(".")[0] for i in server_imports(ext)}
+def server_calls(ext: Extension) -> list[ServerCall]:
+    """The calls of the server's functions and classes, be it through `partial` or in a thread."""
+    found: dict[Site, ServerCall] = {}
+    for use in server_uses(ext):
+        if use.how in (How.CALLED, How.ARGUMENT) and isinstance(use.site, ast.Call):
+            assert isinstance(use.node, ast.expr)
+            if call := _server_call(ext, use.site, use.node):
+                found.setdefault(call.site, call)
+    return sorted(found.values(), key=lambda call: start_of(call.node))
 
 
-def is_optional_import(ext: Extension, imported: Import) -> bool:
-    return _is_guarded(ext, imported.statement, flow.IMPORT_ERRORS)
+def _server_call(ext: Extension, call: ast.Call, node: ast.expr) -> ServerCall | None:
+    manner = Manner.DIRECT if node is call.func else Manner.THREAD
+    sites = [site for site in ext.calls.targets(call) if site.manner is manner]
+    callees = server_objects(Union(site.callee for site in sites))
+    if len({callee.symbol.kind for callee in callees}) != 1:
+        return None
+    site = next(site for site in sites if site.callee == callees[0])
+    is_argument = node in site.args or any(given.value is node for given in site.keywords)
+    return None if is_argument else ServerCall(site, callees[0], node)
 
 
-def is_adaptive(ext: Extension, node: ast.AST) -> bool:
-    """Whether a use is written to fail on some releases, with another way at hand."""
-    return _is_guarded(ext, node, ("AttributeError", "TypeError"))
+def other_callees(ext: Extension, call: ServerCall) -> bool:
+    """Whether a call may run another function of the server too, as in a helper that is handed one."""
+    callees = [site.callee for site in ext.calls.targets(call.call)]
+    return len({callee.symbol.path for callee in server_objects(Union(callees))}) > 1
 
 
-def _is_guarded(ext: Extension, node: ast.AST, errors: tuple[str, ...], depth: int = 0) -> bool:
-    index = ext.index
-    if (
-        flow.enclosing_try(index, node, *errors)
-        or is_version_tested(ext, node)
-        or _is_second_attempt(ext, node)
-    ):
-        return True
-    attempt = flow.enclosing_try(index, node, *flow.BROAD)
-    if isinstance(attempt, ast.Try) and any(_mentions_server(ext, handler) for handler in attempt.handlers):
-        return True
-    # So is a helper that only guarded code calls.
-    scope = index.scope_of(node)
-    if not isinstance(scope, Function) or ext.old_values.is_entry_point(scope) or depth > 1:
-        return False
-    references = ext.old_values.references(scope)
-    return bool(references) and all(_is_guarded(ext, use, errors, depth + 1) for use in references[:20])
+def is_awaited(ext: Extension, call: ServerCall) -> bool:
+    return call.site.manner is Manner.DIRECT and isinstance(ext.index.parents[call.call], ast.Await)
 
 
-def _is_second_attempt(ext: Extension, node: ast.AST) -> bool:
-    for child, parent in ext.index.ancestors(node):
-        if isinstance(child, ast.ExceptHandler) and isinstance(parent, ast.Try):
-            return len(parent.body) <= 3 and any(
-                _mentions_server(ext, statement) for statement in parent.body
-            )
-    return False
-
-
-def _mentions_server(ext: Extension, node: ast.AST) -> bool:
-    """Whether the code calls or imports from the server. A name in a log message does not count."""
-    text = ext.source.segment(node)
-    used = re.findall(r"(?<![\w.])(\w+)(?:\.\w+)*\(", text)
-    return ".state.config" in text or f"from {api.PACKAGE}" in text or not _server_names(ext).isdisjoint(used)
+def blocking_calls(ext: Extension) -> list[tuple[ast.Call, str]]:
+    """The calls of the storage provider and the vector database, each with its name."""
+    return [
+        (call.call, call.callee.label)
+        for call in server_calls(ext)
+        if call.site.manner is Manner.DIRECT
+        and call.callee.symbol.kind == "def"
+        and call.callee.owner.symbol.kind == "instance"
+        and call.callee.symbol.module.startswith(_BLOCKING_PACKAGES)
+    ]

@@ -1,26 +1,31 @@
-"""Fixes that follow a change in the server's own API."""
+"""Fixes that follow a name to its new module, and that make the header ask for what a fix needs."""
 
 import ast
 
 from ..extension.base import Extension
+from ..extension.header import required_version
 from ..python.imports import Import
 from ..server import api, frontmatter, moves, versions
-from .steps import Fix, MoveImport, OldFix, Withheld, plan
+from ..server.versions import Version
+from .header import raise_required_version
+from .steps import Fix, MoveImport, Withheld, plan
 
 
-def required_version(ext: Extension) -> versions.Version | None:
-    written = ext.header.manifest.get(frontmatter.REQUIRED_VERSION, "") if ext.header else ""
-    return versions.parse(written.strip("\"'").lstrip("vV>= "))
-
-
-def breaks_older(ext: Extension, changed_in: versions.Version | None) -> str:
+def breaks_older(ext: Extension, changed_in: Version | None) -> str:
     """The risk in adopting a change, if the file says that it runs on servers from before it."""
     required = required_version(ext)
-    if required and changed_in and required < changed_in:
-        return (
-            f"the header admits {versions.show(required)}, and the new form needs {versions.show(changed_in)}"
-        )
-    return ""
+    if not required or not changed_in or required >= changed_in:
+        return ""
+    return f"it needs {versions.show(changed_in)}, and the header says that {versions.show(required)} will do"
+
+
+def requiring(ext: Extension, fix: Fix, needed: Version | None) -> Fix:
+    """The fix, together with the edit after which the header asks for the release that it needs."""
+    steps = raise_required_version(ext, needed) if needed and fix.safety else []
+    if not needed or not steps:
+        return fix
+    note = f"{frontmatter.REQUIRED_VERSION} is now {versions.show(needed)}"
+    return fix._replace(steps=[*fix.steps, *steps], note=note)
 
 
 @plan
@@ -31,7 +36,17 @@ def move_import(ext: Extension, imported: Import) -> Fix:
         raise Withheld("the name has no single new home")
     if not ext.source.starts_line(statement) and len(statement.names) > 1:
         raise Withheld("the import shares its line with other code")
-    module, is_same = home
-    risk = breaks_older(ext, api.since(f"{module}.{name}", ext.server))
-    step = MoveImport(ext.source.span(statement), name, module, ext.source.indent(statement.lineno))
-    return OldFix(f"Import it from {module}", [step], risk if is_same else "it has changed since it moved")
+    title = f"Import it from {home.module}"
+    steps = [MoveImport(ext.source.span(statement), name, home.module, ext.source.indent(statement.lineno))]
+    arrived = api.since(f"{home.module}.{name}", ext.server)
+    if risk := breaks_older(ext, arrived) if home.is_same else "it has changed since it moved":
+        return requiring(ext, Fix.unsafe(title, steps, risk), arrived)
+    return Fix.proven(title, steps, because="it is the same there, on every release that the header allows")
+
+
+@plan
+def require_release(ext: Extension, needed: Version) -> Fix:
+    title = f"Require {versions.show(needed)}"
+    return Fix.unsafe(
+        title, raise_required_version(ext, needed), "the editor of an older server then refuses it"
+    )

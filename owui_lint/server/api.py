@@ -55,6 +55,7 @@ class Type(NamedTuple):
 Types = tuple[Type, ...]  # The possibilities. Empty if they are not known.
 
 
+@cache
 def lookup(path: str, server: Version) -> Symbol:
     """Resolve a path, in which `Class()` is an instance. Between two known releases, what holds in both."""
     return _agreed([_resolve(path, release) for release in table.stand_ins(server)])
@@ -164,7 +165,7 @@ def _class_member(cls: Symbol, name: str, release: Version) -> Symbol:
 
 
 def _bases(cls: Symbol, release: Version) -> Iterator[tuple[str, Symbol]]:
-    return ((base, _resolve(full_path(cls.module, base), release)) for base in cls.entry.bases)
+    return ((base, lookup(full_path(cls.module, base), release)) for base in cls.entry.bases)
 
 
 def lineage(cls: Symbol, release: Version) -> list[Symbol]:
@@ -183,6 +184,15 @@ def foreign_bases(cls: Symbol, release: Version) -> set[str]:
         for written, base in bases
         if base.kind != "class"
     }
+
+
+@cache
+def derives_only_from(path: str, base: str, server: Version) -> bool:
+    """Whether a class has nothing but what is listed and what MODEL_BASE or TABLE_BASE brings."""
+    cls = lookup(path, server)
+    return foreign_bases(cls, server) == {base} and not any(
+        each.entry.is_open for each in lineage(cls, server)
+    )
 
 
 def extra(cls: Symbol, release: Version) -> str:

@@ -1,5 +1,6 @@
 """The keys under which `Config` stores the server's settings, and the older names of those settings."""
 
+from difflib import get_close_matches
 from functools import cache
 
 from . import table
@@ -29,6 +30,26 @@ def key_of_variable(variable: str, server: Version) -> str | None:
 def key_of_attribute(name: str, server: Version) -> str | None:
     """The key for what was `app.state.config.NAME`."""
     return key_of_variable(_last_target(APP_SETTINGS, name, "key", server) or name, server)
+
+
+def is_unknown(key: str, server: Version) -> bool:
+    return bool(keys(server)) and key not in keys(server)
+
+
+def has_servers_prefix(key: str, server: Version) -> bool:
+    prefix, dot, _ = key.partition(".")
+    return any(known.startswith(prefix + dot) for known in keys(server)) if dot else False
+
+
+def successor(name: str, server: Version) -> str | None:
+    """The key for an old name: an earlier key, a variable, or an attribute of `app.state.config`."""
+    return renamed_key(name, server) or key_of_attribute(name, server)
+
+
+def nearest(key: str, server: Version) -> str | None:
+    """The one key that differs by no more than a slip of the hand."""
+    matches = get_close_matches(key[:100], keys(server), 2, 0.93)
+    return matches[0] if len(matches) == 1 else None
 
 
 def renamed_key(old_key: str, server: Version) -> str | None:

@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     | `async`      | a coroutine function                                          |
     | `with`       | a function that gives a context manager                       |
     | `async with` | a function that gives an asynchronous context manager         |
-    | `parameter`  |                                                               |
+    | `parameter`  | `target` is the default that its `marker` stands for          |
     | `setting`    | a `PersistentConfig`, stored under the key `target`           |
     | `key`        | a key of `Config`, whose default is the variable `target`     |
     | `dict`       | a dict that has exactly `keys`                                |

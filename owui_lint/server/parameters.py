@@ -1,4 +1,4 @@
-"""What the server's functions do with an argument, themselves or through the functions that they hand it to."""
+"""What a server function does with an argument, itself or through the functions that it hands it to."""
 
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +14,13 @@ class Demands(NamedTuple):
     is_subscripted: bool = False
     has_subscripted_elements: bool = False
     tested_classes: tuple[str, ...] = ()  # paths; an argument of another class is treated differently
+
+
+class Marker(NamedTuple):
+    """A default that FastAPI replaces when it calls a route, as in `Form(None)`."""
+
+    name: str
+    default: str  # as code; "" if there is none
 
 
 def _parameter(function: api.Symbol, name: str, release: Version) -> Entry:
@@ -56,9 +63,10 @@ def _receiver(module: str, slot: str, release: Version) -> tuple[api.Symbol, str
     return (function, positional[int(place)]) if int(place) < len(positional) else None
 
 
-def harmful_marker(function: api.Symbol, name: str, server: Version) -> str | None:
-    """The parameter's default, such as `Depends`, if only FastAPI makes it a value that the function can use."""
+def harmful_marker(function: api.Symbol, name: str, server: Version) -> Marker | None:
+    """The parameter's default, if the function cannot do with it in place of a value."""
     entries = {_parameter(function, name, release) for release in table.stand_ins(server)}
-    markers = {entry.marker for entry in entries}
+    markers = {Marker(entry.marker, entry.target) for entry in entries}
     is_used = all("value" in entry.uses for entry in entries) or demands(function, name, server).attributes
-    return markers.pop() or None if is_used and len(markers) == 1 else None
+    marker = markers.pop() if is_used and len(markers) == 1 else None
+    return marker if marker and marker.name else None

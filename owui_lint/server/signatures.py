@@ -1,28 +1,33 @@
 """Signatures as entries write them: `a,b=,*,c`."""
 
+from typing import NamedTuple
 
-def _parts(signature: str | None) -> list[str]:
-    return signature.split(",") if signature else []
+
+class Slot(NamedTuple):
+    name: str
+    kind: str  # "plain", "*", "keyword-only" or "**"
+    is_required: bool
+
+
+def slots(signature: str | None) -> list[Slot]:
+    found = []
+    kind = "plain"
+    for part in signature.split(",") if signature else []:
+        if not part.startswith("*"):
+            found.append(Slot(part.rstrip("="), kind, not part.endswith("=")))
+            continue
+        kind = "keyword-only"
+        if part != "*":
+            found.append(Slot(part, part.removesuffix("args"), False))
+    return found
 
 
 def parameter_names(signature: str | None) -> list[str]:
-    return [part.rstrip("=") for part in _parts(signature) if not part.startswith("*")]
-
-
-def required_names(signature: str | None) -> list[str]:
-    return [part for part in _parts(signature) if part.isidentifier()]
+    return [slot.name for slot in slots(signature) if slot.name.isidentifier()]
 
 
 def positional_names(signature: str | None) -> list[str]:
-    return parameter_names((signature or "").partition("*")[0].rstrip(","))
-
-
-def takes_any_positional(signature: str) -> bool:
-    return "*args" in _parts(signature)
-
-
-def takes_any_keyword(signature: str) -> bool:
-    return "**" in _parts(signature)
+    return [slot.name for slot in slots(signature) if slot.kind == "plain"]
 
 
 def show(signature: str) -> str:

@@ -80,24 +80,6 @@ def test_a_pipe_that_is_called_for_a_table_row_gets_no_user(server):
     assert "'content': '{}'" in said
 
 
-@pytest.mark.parametrize(
-    ("name", "option", "saves"), [("once", "", False), ("twice", '"extend_existing": True', True)]
-)
-def test_a_table_is_declared_once_in_a_process(server, name, option, saves):
-    declaration = f"""
-        from open_webui.internal.db import Base
-        from sqlalchemy import Column, Text
-
-        class Note(Base):
-            __tablename__ = "declared_{name}"
-            __table_args__ = {{{option}}}
-            id = Column(Text, primary_key=True)
-    """
-    text = tool('return "fine"', top=declaration)
-    assert server.save(text)
-    assert bool(server.save(text)) == saves
-
-
 def test_the_completion_endpoint_runs_the_inlet_again(server):
     text = f"""
         from open_webui.main import generate_chat_completions

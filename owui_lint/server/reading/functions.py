@@ -71,6 +71,17 @@ def _signature(args: ast.arguments, parameters: list[tuple[ast.arg, ast.expr | N
     return ",".join(parts)
 
 
+def _meant_default(marker: ast.expr | None) -> str:
+    """The `None` of `Form(None)`; "" if the parameter is required."""
+    match marker:
+        case (
+            ast.Call(args=[ast.Constant(value=value)])
+            | ast.Call(keywords=[ast.keyword("default", ast.Constant(value))])
+        ):
+            return "" if value is ... else repr(value)
+    return ""
+
+
 def _is_scalar(annotation: ast.expr | None) -> bool:
     names = {node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)} if annotation else set()
     return bool(names) and names <= _SCALARS
@@ -81,6 +92,7 @@ class _Body:
 
     def __init__(self, function: FunctionNode, namespace: Namespace) -> None:
         self._namespace = namespace
+        self._parameters = {parameter.arg for parameter, _ in _parameters(function.args)}
         self._parents: dict[ast.AST, ast.AST] = {}
         self._mentions: dict[str, list[ast.Name]] = defaultdict(list)
         pending: list[ast.AST] = [*function.body]
@@ -96,12 +108,16 @@ class _Body:
         marker = called_name(default) if called_name(default) in _MARKERS else ""
         reads = self._reads_before_rebinding(parameter.arg)
         if marker and marker != "Depends":
-            return Entry("parameter", marker=marker, uses=("value",) * self._is_misled(default, reads))
+            meant = _meant_default(default)
+            # A marker is truthy, so it can stand in for True.
+            is_misled = bool(reads) and meant != "True"
+            return Entry("parameter", meant, marker=marker, uses=("value",) if is_misled else ())
         if _is_scalar(parameter.annotation):
             return Entry("parameter", marker=marker)
         tested = [self._tested_class(read) for read in reads]
         if any(cls is not None for cls in tested):  # It copes with several types, so needs nothing of each.
             return Entry("parameter", marker=marker, uses=tuple(sorted({f"is {c}" for c in tested if c})))
+        reads = [read for read in reads if not self._is_special_case(read)]
         uses = {use for read in reads for use in self._uses(read)}
         handed_to = {slot for read in reads if (slot := self._slot(read))}
         return Entry("parameter", marker=marker, uses=tuple(sorted(uses)), handed_to=tuple(sorted(handed_to)))
@@ -112,12 +128,17 @@ class _Body:
         reads = [node for node in mentions if isinstance(node.ctx, ast.Load)]
         return [read for read in reads if not stores or read.lineno <= min(stores)]
 
-    def _is_misled(self, marker: ast.expr | None, reads: list[ast.Name]) -> bool:
-        """Whether a marker does harm in place of its default. It is truthy, so it can stand in for True."""
-        match marker:
-            case ast.Call(args=[ast.Constant(value=True)]):
-                return False
-        return bool(reads)
+    def _is_special_case(self, node: ast.AST) -> bool:
+        """Whether a node runs only after an error, or if some parameter has one certain value."""
+        while parent := self._parents.get(node):
+            match parent:
+                case ast.ExceptHandler():
+                    return True
+                case ast.If(test=ast.Compare(left=ast.Name(id=name), ops=[ast.Eq()])) if node in parent.body:
+                    if name in self._parameters:
+                        return True
+            node = parent
+        return False
 
     def _tested_class(self, read: ast.Name) -> str | None:
         """The class that this tests the variable for: "" if it is not the package's, None if no test."""

@@ -9,6 +9,7 @@ from .syntax import FunctionNode, Namespace, called_name, dotted, executed, impo
 from .types import ANY, Inference, annotated_type, union
 
 _SETTINGS = ("PersistentConfig", "ConfigVar")
+_OPENING_METHODS = ("__getattr__", "__getitem__", "__iter__", "__len__")
 _CLOSED_DICTS = ("SRC_LOG_LEVELS",)  # The server may add keys to any other dict.
 
 
@@ -109,7 +110,7 @@ def _keys(name: str, statements: list[ast.stmt]) -> tuple[str, ...] | None:
 
 def _read_class(cls: ast.ClassDef, namespace: Namespace) -> Names:
     methods = [node for node in cls.body if isinstance(node, FunctionNode)]
-    is_open = bool(cls.decorator_list) or any(method.name == "__getattr__" for method in methods)
+    is_open = bool(cls.decorator_list) or any(method.name in _OPENING_METHODS for method in methods)
     bases = tuple(namespace.reference(base) or dotted(base) or ANY for base in cls.bases)
     members: Names = {}
     for node in ast.walk(cls):
@@ -120,11 +121,20 @@ def _read_class(cls: ast.ClassDef, namespace: Namespace) -> Names:
         members |= dict.fromkeys(_stored_names(statement), VALUE)
         if isinstance(statement, ast.AnnAssign) and _is_field(statement):
             members[dotted(statement.target)] = _field(statement, namespace)
+    for name in members.keys() & _validated_fields(methods):
+        members[name] = members[name]._replace(type="")
     names = {f"{cls.name}.{name}": entry for name, entry in members.items()}
     for method in methods:
         names |= read_function(method, namespace, cls.name)
     names = {name: entry for name, entry in names.items() if ".__" not in name or ".__init__" in name}
     return {cls.name: Entry("class", is_open=is_open, bases=bases, extra=_extra(cls)), **names}
+
+
+def _validated_fields(methods: list[FunctionNode]) -> set[str | None]:
+    """The fields whose validators may take or give another type than the declared one."""
+    decorators = [node for method in methods for node in method.decorator_list if isinstance(node, ast.Call)]
+    validators = [node for node in decorators if called_name(node) in ("field_validator", "validator")]
+    return {text_of(name) for validator in validators for name in validator.args}
 
 
 def _is_field(statement: ast.AnnAssign) -> bool:

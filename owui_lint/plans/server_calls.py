@@ -1,0 +1,173 @@
+"""Fixes for calls of the server's functions: a missing or surplus `await`, and an argument left out."""
+
+import ast
+
+from ..extension.base import Extension
+from ..extension.header import required_version
+from ..extension.internals import ServerCall, other_callees, server_calls
+from ..extension.reach import at_load
+from ..extension.server_arguments import binding, has_faulty_arguments
+from ..extension.server_values import ServerObject
+from ..python.calls import Manner
+from ..python.operations import demand_on
+from ..python.source import Span
+from ..python.uses import How, Use, in_source_order
+from ..python.value import Value
+from ..server import api, table
+from ..server.parameters import Marker
+from ..server.versions import Version
+from .coroutines import add_await
+from .imports import breaks_older, requiring
+from .layout import after, ensure_import, exact_span
+from .steps import AddKeyword, Fix, Step, Surround, Withheld, delete, plan
+
+# From here on, both of the server's database drivers work on any event loop.
+_LOOP_FREE_DATABASE = (0, 9, 2)
+_TYPE_TESTS = ("builtins.isinstance", "builtins.hasattr", "builtins.type")
+_WAITER = "_wait_for"
+_WAITER_CODE = f'''\
+def {_WAITER}(coroutine):
+\t"""Run one of the server's database coroutines from code that cannot await."""
+\twith ThreadPoolExecutor(1) as pool:
+\t\treturn pool.submit(asyncio.run, coroutine).result()'''
+
+
+@plan
+def await_server_call(ext: Extension, call: ServerCall) -> Fix:
+    if has_faulty_arguments(ext, call):
+        raise Withheld("it would fail on its arguments once it runs")
+    if refusing := _refusing_use(ext, call):
+        raise Withheld(
+            f"line {getattr(refusing.node, 'lineno', 0)} does not fit the result that it gives now"
+        )
+    became_async = api.since(call.callee.path, ext.server)
+    fix = add_await(ext, call.call, _other_change(ext, call) or breaks_older(ext, became_async))
+    assert fix
+    if not fix.safety and _can_wait_in_place(ext, call):
+        return requiring(ext, _wait_in_place(ext, call), _LOOP_FREE_DATABASE)
+    return requiring(ext, fix, became_async)
+
+
+def _refusing_use(ext: Extension, call: ServerCall) -> Use | None:
+    """Code that would fail on what the call gives once it is awaited."""
+    results = call.callee.result(call.call, ext.program).without_none
+    uses = sorted((use for use in ext.graph.uses(call.call) if not use.is_nested), key=in_source_order)
+    callees = [use.site.func for use in uses if use.how is How.ARGUMENT and isinstance(use.site, ast.Call)]
+    is_type_tested = any(ext.names.path(callee) in _TYPE_TESTS for callee in callees)
+    if not results or is_type_tested or other_callees(ext, call):
+        return None
+    direct = [use for use in uses if use.how is not How.AWAITED and isinstance(use.node, ast.expr)]
+    return next((use for use in direct if all(_refuses(ext, result, use) for result in results)), None)
+
+
+def _refuses(ext: Extension, result: Value, use: Use) -> bool:
+    assert isinstance(use.node, ast.expr)
+    if isinstance(result, ServerObject) and isinstance(use.site, ast.Attribute):
+        return result.member(use.site.attr).symbol.kind == api.MISSING
+    demand = demand_on(ext.program, use.node)
+    return bool(demand and demand.is_refused_by(result))
+
+
+def _other_change(ext: Extension, call: ServerCall) -> str:
+    """What else has changed since the releases for which the call may have been written."""
+    bound = binding(ext, call, ext.server)
+    if bound and not bound.fits:
+        return "its arguments do not fit either"
+    is_used = any(use.how is not How.DROPPED for use in ext.graph.uses(call.call))
+    today = _shape(api.types_of(call.callee.symbol, ext.server))
+    for release in _releases_where_sync(ext, call):
+        then = _shape(api.types_of(api.lookup(call.callee.path, release), release))
+        if is_used and today and then and not _is_compatible(then, today):
+            return "the type of its result has changed too"
+        old = binding(ext, call, release)
+        if (
+            bound
+            and old
+            and old.fits
+            and any(old.given.get(name, new) is not new for name, new in bound.given.items())
+        ):
+            return "its parameters have changed places too"
+    return ""
+
+
+def _releases_where_sync(ext: Extension, call: ServerCall) -> list[Version]:
+    floor = required_version(ext) or ()
+    older = [release for release in table.earlier(ext.server) if release >= floor]
+    return [release for release in older if api.lookup(call.callee.path, release).kind == "def"]
+
+
+def _shape(types: api.Types) -> dict[str, tuple[api.Types, ...]]:
+    """Types by their short names, as a class may move. None is left out."""
+    return {each.name.rpartition(".")[2]: each.arguments for each in types if each.name != "None"}
+
+
+def _is_compatible(then: dict[str, tuple[api.Types, ...]], today: dict[str, tuple[api.Types, ...]]) -> bool:
+    """Whether nothing that is known of both differs."""
+    if not then or not today:
+        return True
+    if not today.keys() <= then.keys():
+        return False
+    pairs = (pair for name in today for pair in zip(then[name], today[name], strict=False))
+    return all(_is_compatible(_shape(old), _shape(new)) for old, new in pairs)
+
+
+def _can_wait_in_place(ext: Extension, call: ServerCall) -> bool:
+    """A table's method only talks to the database, and code that runs at load can never await it."""
+    is_table_method = call.callee.symbol.module.startswith(f"{api.PACKAGE}.models.")
+    is_at_load = call.site.manner is Manner.DIRECT and ext.index.scope_of(call.call) in at_load(ext)
+    return is_table_method and is_at_load and ext.server >= _LOOP_FREE_DATABASE
+
+
+def _wait_in_place(ext: Extension, call: ServerCall) -> Fix:
+    steps = [Surround(exact_span(ext, call.call), f"{_WAITER}(", ")"), *_define_waiter(ext, call)]
+    return Fix.unsafe(
+        "Wait for it in a thread", steps, "the server waits for the database while the file loads"
+    )
+
+
+def _define_waiter(ext: Extension, call: ServerCall) -> list[Step]:
+    index = ext.index
+    unit = ext.source.indent(ext.cls.node.body[0].lineno) or "    "
+    code = _WAITER_CODE.replace("\t", unit)
+    if defined := index.module.bindings.get(_WAITER) or index.reads(_WAITER):
+        if ast.dump(defined[0]) != ast.dump(ast.parse(code).body[0]):
+            raise Withheld(f"it runs at load, where nothing can await, and the name '{_WAITER}' is taken")
+        return []
+    # It goes above the first definition or statement that may lead to a call.
+    first_call = min(other.call.lineno for other in server_calls(ext))
+    above = [node for node in index.tree.body if (node.end_lineno or 0) < first_call]
+    above = above[: next((place for place, node in enumerate(above) if node in index.scopes), None)]
+    if not above:
+        raise Withheld("there is no line at which to add a function that waits for it")
+    imports = [
+        ensure_import(ext, path, above[-1]) for path in ("asyncio", "concurrent.futures.ThreadPoolExecutor")
+    ]
+    return [after(ext, above[-1], f"\n\n{code}"), *(step for steps in imports for step in steps)]
+
+
+@plan
+def remove_await(ext: Extension, call: ServerCall) -> Fix:
+    source = ext.source
+    awaited = ext.index.parents[call.call]
+    assert isinstance(awaited, ast.Await)
+    start = exact_span(ext, awaited).start
+    rest = source.text[start + len("await") : source.span(call.call).start]
+    steps = [delete(Span(start, start + len("await") + len(rest) - len(rest.lstrip(" \t"))))]
+    others = [*table.earlier(ext.server), *table.later(ext.server)]
+    bound = binding(ext, call, ext.server)
+    if not bound or not bound.fits:
+        raise Withheld("its arguments have to change too")
+    if any(api.lookup(call.callee.path, release).kind == "async" for release in others):
+        return Fix.unsafe("Remove 'await'", steps, "other releases need the 'await'")
+    return Fix.proven(
+        "Remove 'await'", steps, because="no release has this as a coroutine, so the line always raised"
+    )
+
+
+@plan
+def pass_defaults(ext: Extension, call: ServerCall, markers: dict[str, Marker]) -> Fix:
+    if not all(marker.default for marker in markers.values()):
+        raise Withheld("only the author knows what to pass")
+    name, marker = next(iter(markers.items()))
+    step = AddKeyword(exact_span(ext, call.call), name, marker.default)
+    return Fix.unsafe(f"Pass {name}={marker.default}", [step], "other releases may not have that parameter")
