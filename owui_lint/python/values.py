@@ -13,7 +13,7 @@ from .objects import OwnClass, OwnFunction
 from .places import item_access
 from .scopes import Class, Routine, Scope
 from .source import start_of
-from .states import START, Assigned, Merged, Narrowed, State
+from .states import START, Assigned, Merged, Narrowed, State, beginnings
 from .value import (
     ABSENT,
     ANYTHING,
@@ -278,9 +278,12 @@ class Values:
         if type(node) is ast.Call:
             owners = Union(filter(_may_be_dict, owners))
         anywhere = self.items(owners, self._program.containers.key(access[1]))
-        if owners.each(Imported):
-            return anywhere  # A library's container may keep something else than what it is given.
-        return self._here(node, anywhere, any(owner is UNKNOWN or type(owner) is Display for owner in owners))
+        state = self._flow.place_state(node) if anywhere else None
+        is_foreign = UNKNOWN in owners or bool(owners.each(Imported))
+        found = self.in_state(state, anywhere, is_foreign or bool(owners.each(Display)))
+        # A container from elsewhere, such as a data frame, may keep something else than what it is given.
+        is_assigned = is_foreign and state and any(type(start) is Assigned for start in beginnings(state))
+        return join((found, anywhere)) if is_assigned else found
 
     def _subscript(self, node: ast.Subscript) -> Union:
         if type(node.slice) is ast.Slice:

@@ -184,7 +184,9 @@ GUARDS = {
             d.value = 5
             show(d.value)  # 5
             d["k"] = [1]
-            show(d["k"])  # list literal
+            show(d["k"])  # list literal | ?
+            m["k"] = 1
+            show(m["k"])  # 1
     """,
     "a caller's guard": """
         def helper(x):

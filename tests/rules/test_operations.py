@@ -5,7 +5,8 @@ import asyncio
 import pytest
 from support import findings, load, tool
 
-TOP = "import json, re\nclass Box:\n    pass\ndef plain():\n    return 1\ndef nothing():\n    pass\n"
+TOP = "import json, re\nfrom contextlib import closing\n"
+TOP += "class Box:\n    pass\ndef plain():\n    return 1\ndef nothing():\n    pass\n"
 UNFIT = {
     "a text key on text": ('x = json.dumps({})\nreturn x["id"]', "a text key raises TypeError"),
     "a key on what was checked to be text": (
@@ -57,7 +58,7 @@ FIT = {
     "pairs merged into a dict": 'x = {}\nx |= [("a", 1)]\nreturn x',
     "text added to a list": 'x = []\nx += "ab"\nreturn x',
     "a value filled in a loop": 'x = None\nfor part in "ab":\n    x = part if x is None else x + part\nreturn x',
-    "a generator that is closed": "import contextlib\nwith contextlib.closing(c for c in given) as x:\n    return list(x)",
+    "a generator that is closed": "with closing(c for c in given) as x:\n    return list(x)",
     "a slice that is assigned": 'x = []\nx[:] = ["a"]\nreturn x[0].upper()',
     "a starred name": "x = 1, 2, 3\na, *b = x\nreturn b",
 }
