@@ -104,7 +104,8 @@ def _server_call(ext: Extension, call: ast.Call, node: ast.expr) -> ServerCall |
     manner = Manner.DIRECT if node is call.func else Manner.THREAD
     sites = [site for site in ext.calls.targets(call) if site.manner is manner]
     callees = server_objects(Union(site.callee for site in sites))
-    if len({callee.symbol.kind for callee in callees}) != 1:
+    kinds = {callee.symbol.kind for callee in callees}
+    if len(kinds) != 1 or kinds.isdisjoint(("class", *api.CALLABLE)):
         return None
     site = next(site for site in sites if site.callee == callees[0])
     is_argument = node in site.args or any(given.value is node for given in site.keywords)

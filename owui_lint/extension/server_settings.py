@@ -196,7 +196,7 @@ def may_store_key(ext: Extension, key: str) -> bool:
 
 
 def log_levels_read(ext: Extension) -> Iterator[tuple[ast.Subscript, str]]:
-    """Each `SRC_LOG_LEVELS["NAME"]` that the target has no entry for, unless the file adds entries."""
+    """Each `SRC_LOG_LEVELS["NAME"]` that the target has no entry for, unless the file adds or tests any."""
     reads = []
     for use in server_uses(ext):
         assert isinstance(use.node, ast.expr)
@@ -208,7 +208,7 @@ def log_levels_read(ext: Extension) -> Iterator[tuple[ast.Subscript, str]]:
         if is_read and isinstance(site, ast.Subscript):
             key = ext.values.of(site.slice).text
             reads += [(site, key)] if key and key not in dicts[0].symbol.entry.keys else []
-        elif use.how is How.ITEM or getattr(site, "attr", "") in ("update", "setdefault"):
+        elif use.how in (How.ITEM, How.COMPARED) or getattr(site, "attr", "") in ("update", "setdefault"):
             return
     yield from reads
 

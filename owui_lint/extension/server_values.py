@@ -9,6 +9,7 @@ from ..python.program import Program
 from ..python.value import ANYTHING, NONE, TEXT, Builtin, Row, Union, Value, join, one
 from ..server import api, moves
 from ..server.versions import Version
+from . import message_helpers
 
 APP = f"{api.PACKAGE}.main.app"
 # The injected arguments that are objects of the web framework, by the path of what they are.
@@ -130,6 +131,8 @@ class ServerObject(Imported):
 
     def result(self, call: ast.Call, program: Program) -> Union:
         kind = self.symbol.kind
+        if (picked := message_helpers.result_of(self.symbol.path, call, program)) is not None:
+            return picked
         if kind == "class":
             return one(ServerObject(f"{self.symbol.path}()", self.server))
         if kind in ("with", "async with"):

@@ -1,0 +1,302 @@
+"""The rules on calls of the server's functions and models."""
+
+import asyncio
+import sys
+from types import ModuleType, SimpleNamespace
+
+import pytest
+from support import code, codes, findings, fixed, load, tool
+
+USERS = "from open_webui.models.users import Users"
+TOP = f"""
+import asyncio
+from open_webui.models.chats import Chats
+from open_webui.models.files import FileForm, Files
+from open_webui.models.users import InterfaceSettings, User, UserModel
+{USERS}
+from open_webui.retrieval.vector.factory import VECTOR_DB_CLIENT
+from open_webui.retrieval.vector.main import VectorItem
+from open_webui.routers.files import upload_file_handler
+from open_webui.routers.images import upload_image
+from open_webui.routers.memories import AddMemoryForm, add_memory, get_memories
+from open_webui.storage.provider import Storage
+from open_webui.utils.chat import generate_chat_completion
+from open_webui.utils.middleware import add_file_context, process_tool_result
+from open_webui.utils.misc import get_last_user_message
+"""
+USER = "UserModel(**__user__)"
+
+
+def calling(body):
+    return tool(body, ", __user__: dict = None, __request__=None", TOP)
+
+
+def only(text, code, server=None):
+    (finding,) = [finding for finding in findings(text, server) if finding.code != "OWU402"]
+    assert finding.code == code
+    return finding
+
+
+def requiring(version, text):
+    return f'"""\ntitle: A\nrequired_open_webui_version: {version}\n"""\n{text}'
+
+
+@pytest.fixture
+def users(monkeypatch):
+    """A stand-in for the server's table, as it is from 0.9.0 on."""
+
+    async def get_user_by_id(id):
+        await asyncio.sleep(0)
+        return SimpleNamespace(name=f"user {id}")
+
+    module = ModuleType("open_webui.models.users")
+    module.Users = SimpleNamespace(get_user_by_id=get_user_by_id)
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+
+
+@pytest.mark.parametrize(
+    ("call", "old", "new"),
+    [('Users.get_user_by_id("a")', [], ["OWU802"]), ('(await Users.get_user_by_id("a"))', ["OWU803"], [])],
+)
+def test_the_tables_became_async_in_090(call, old, new):
+    text = tool(f"return {call}.name", top=USERS)
+    assert (codes(text, "0.8.12"), codes(text, "0.9.0")) == (old, new)
+
+
+@pytest.mark.parametrize(
+    ("top", "table"),
+    [
+        ("from open_webui.models.users import Users as People", "People"),
+        ("import open_webui.models.users", "open_webui.models.users.Users"),
+        ("from open_webui.models import users", "users.Users"),
+        ("from open_webui.utils.auth import Users", "Users"),
+        (f"{USERS}\nTABLE = Users", "TABLE"),
+        (f"{USERS}\ndef table():\n    return Users", "table()"),
+        (f"try:\n    {USERS}\nexcept ImportError:\n    Users = None", "Users"),
+    ],
+)
+def test_names_are_followed(top, table):
+    text = tool(f'user = {table}.get_user_by_id("a")\nreturn user.name', top=top)
+    assert codes(text) == ["OWU802"]
+    assert fixed(text) == text.replace("user = ", "user = await ")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'return (await asyncio.to_thread(Users.get_user_by_id, "a")).name',
+        'if user := Users.get_user_by_id("a"):\n    return user.name\nreturn ""',
+        'return await generate_chat_completion(__request__, {}, Users.get_user_by_id("a"))',
+        "try:\n    await Users.get_num_users()\nexcept Exception:\n"
+        '    Chats.delete_chat_by_id("a")\nreturn ""',
+    ],
+)
+def test_forms_of_a_missing_await(body):
+    assert codes(calling(body)) == ["OWU802"]
+    assert codes(fixed(calling(body), unsafe=True)) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'user = Users.get_user_by_id("a")\nif inspect.isawaitable(user):\n'
+        "    user = await user\nreturn user.name",
+        'return (await maybe(Users.get_user_by_id("a"))).name',
+        "return str(await asyncio.gather(Users.has_users(), asyncio.create_task(Users.get_num_users())))",
+        'return (await either(Users.get_user_by_id, "a")).name',
+    ],
+)
+@pytest.mark.parametrize("server", ["0.8.12", None])
+def test_code_for_several_releases_is_left_alone(body, server):
+    top = f"""
+import asyncio, inspect
+from open_webui.env import VERSION
+{USERS}
+async def maybe(value):
+    return await value if inspect.isawaitable(value) else value
+async def either(method, *args):
+    return await method(*args) if VERSION >= "0.9" else method(*args)
+"""
+    assert codes(tool(body, top=top), server) == []
+
+
+def test_await_under_an_old_header_is_unsafe_and_raises_it(users):
+    text = tool('return Users.get_user_by_id("a").name', top=USERS)
+    assert only(requiring("0.9.0", text), "OWU802").safety == "safe"
+    assert only(requiring("0.8.0", text), "OWU802").safety == "unsafe"
+    result = fixed(requiring("0.8.0", text), unsafe=True)
+    assert result == requiring("0.9.0", fixed(text))
+    assert asyncio.run(load(result).run()) == "user a"
+
+
+@pytest.mark.parametrize(
+    ("body", "safety", "reason"),
+    [
+        ('print(Chats.get_chats_by_user_id("a"))', "unsafe", "type of its result has changed"),
+        ('print(Users.get_user_by_id("a", 2, 3))', "unsafe", "arguments do not fit"),
+        (f'upload_image(__request__, *"", {USER})', "safe", ""),
+        (f'upload_image(__request__, b"", "image/png", {{}}, {USER})', "unsafe", "changed places"),
+        ('print(len(Chats.get_chats_by_user_id("a")))', None, "does not fit the result"),
+        ('print(Chats.get_chats_by_user_id("a").chats)', None, "does not fit the result"),
+        ("get_memories(__request__)", None, "would fail on its arguments"),
+    ],
+)
+def test_await_is_safe_only_as_the_whole_remedy(body, safety, reason):
+    (finding,) = [each for each in findings(calling(f'{body}\nreturn ""')) if each.code == "OWU802"]
+    assert (finding.safety, reason in finding.fix.reason) == (safety, True)
+
+
+CONSTRUCTOR = '''
+    from open_webui.models.users import Users
+
+
+    class Tools:
+        def __init__(self):
+            self._names = [Users.get_user_by_id("a").name, Users.get_user_by_id("b").name]
+
+        async def run(self) -> str:
+            """Run."""
+            return ", ".join(self._names)
+'''
+
+
+def test_a_constructor_waits_in_a_thread(users):
+    result = fixed(CONSTRUCTOR, unsafe=True)
+    assert codes(result) == [] and result.count("def _wait_for") == 1
+
+    async def load_on_the_loop():
+        return await load(result).run()
+
+    assert asyncio.run(load_on_the_loop()) == "user a, user b"
+    again = result.replace('_wait_for(Users.get_user_by_id("b"))', 'Users.get_user_by_id("b")')
+    assert fixed(again, unsafe=True) == result
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (code(CONSTRUCTOR) + "_wait_for = 1\n", "is taken"),
+        (
+            f"if True:\n    {USERS}\n    print(Users.get_num_users())\n" + tool('return ""'),
+            "no line at which",
+        ),
+    ],
+)
+def test_no_room_for_the_waiting_function(text, reason):
+    assert reason in findings(text)[0].fix.reason
+
+
+def test_a_needless_await_is_removed():
+    text = calling("return await get_last_user_message([])")
+    assert fixed(text) == text.replace("await ", "")
+    old = tool('return (await Users.get_user_by_id("a")).name', top=USERS)
+    assert only(old, "OWU803", "0.8.12").safety == "unsafe"
+    assert (
+        "arguments have to change"
+        in findings(calling("return await add_file_context([], 1, 2)"))[0].fix.reason
+    )
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        ("await Users.get_user_by_id()", "needs 'id'"),
+        ("await Users.get_user_by_id(1, 2, 3)", "at most 2"),
+        ("await Users.get_user_by_id(1, id=1)", "'id' twice"),
+        ("await Users.get_user_by_id(1, name=1)", "no parameter 'name'"),
+        ('await Users.get_user_by_id(**{"user_id": 1})', "no parameter 'user_id'"),
+        ('Storage.upload_file(open("a"), "a")', "needs 'tags'"),
+        ('await asyncio.to_thread(Storage.upload_file, open("a"), "a")', "needs 'tags'"),
+    ],
+)
+def test_arguments(call, complaint):
+    assert complaint in only(calling(f'{call}\nreturn ""'), "OWU804").message
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("await generate_chat_completion(__request__, {}, __user__)", "Users.get_user_by_id"),
+        ('await generate_chat_completion(__request__, {}, user=__user__["id"])', "gets text for 'user'"),
+        ('await Files.insert_new_file("a", {"id": "1"})', "gets a dict for 'form_data'"),
+        ('VECTOR_DB_CLIENT.upsert("a", [VectorItem(**item) for item in input()])', "each element by key"),
+    ],
+)
+def test_an_argument_of_the_wrong_type(call, said):
+    assert said in only(calling(f'{call}\nreturn ""'), "OWU807").message
+
+
+def test_a_marker_is_left():
+    assert (
+        "pass user=await Users" in only(calling("return await get_memories(__request__)"), "OWU808").message
+    )
+    text = calling(f"await upload_file_handler(__request__, input(), user={USER})\nreturn ''")
+    assert fixed(text, unsafe=True) == text.replace(f"user={USER})", f"user={USER}, metadata=None)")
+
+
+@pytest.mark.parametrize(
+    ("built", "said"),
+    [
+        ('FileForm(id="1", name="a", path="a")', "needs 'filename'"),
+        ('FileForm(**{"id": "1", "path": "a"})', "needs 'filename'"),
+        ('AddMemoryForm("a")', "keywords only"),
+        ("AddMemoryForm(content=None)", "gets None for 'content'"),
+        ('FileForm(id=1, filename="a", path="a")', "gets a number for 'id'"),
+        ('FileForm(id="1", filename="a", path="a", metas={})', "did you mean 'meta'?"),
+        ("InterfaceSettings(colour=1)", "has no field 'colour'"),
+    ],
+)
+def test_a_form_with_the_wrong_fields(built, said):
+    assert said in only(calling(f'print({built})\nreturn ""'), "OWU809").message
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        f"await generate_chat_completion(__request__, {{}}, {USER})",
+        "await generate_chat_completion(__request__, {}, input())",
+        'await process_tool_result(__request__, "a", "b", "pipe", user=__user__)',  # read only for MCP tools
+        f"await get_memories(__request__, {USER})",  # The marker for `db` is never used.
+        "await get_memories(__request__, **input())",
+        'FileForm(id="1", filename="a", path="a", unrelated=1)',
+        "FileForm(**input())",
+        'VECTOR_DB_CLIENT.upsert("a", [{"id": "1"}])',
+    ],
+)
+def test_calls_that_work(call):
+    assert set(codes(calling(f'{call}\nreturn ""'))) <= {"OWU402"}
+
+
+def test_a_table_row_is_no_user():
+    body = "user = User(**__user__)\nreturn await generate_chat_completion(__request__, {}, user)"
+    assert only(calling(body), "OWU810").line == calling(body).count("\n") - 1
+    assert codes(calling("return str(await get_memories(__request__, User(**__user__)))")) == []
+
+
+@pytest.mark.parametrize(
+    ("guard", "expected"),
+    [
+        ("not body['messages']", ["OWU813"]),
+        ("body['model'] == 'small'", []),
+        ("__metadata__.get('task')", []),
+        ("self._is_busy", []),
+    ],
+)
+def test_an_inlet_that_calls_itself(guard, expected):
+    text = f"""
+        from open_webui.main import generate_chat_completions
+
+        class Filter:
+            _is_busy = False
+
+            async def inlet(self, body: dict, __request__, __metadata__):
+                if {guard}:
+                    return body
+                self._is_busy = True
+                await self._ask(__request__, body["messages"])
+                return body
+
+            async def _ask(self, request, messages):
+                await generate_chat_completions(request, {{"model": "small", "messages": messages}}, input())
+    """
+    assert [found for found in codes(text) if found.startswith("OWU8")] == expected
