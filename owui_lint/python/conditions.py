@@ -16,6 +16,7 @@ class Question(Enum):
     ATTRIBUTE = auto()
     CALLABLE = auto()
     AWAITABLE = auto()
+    ASYNC_FUNCTION = auto()
     PRESENT = auto()  # `"key" in mapping`, asked about `mapping["key"]`
     SOMETHING = auto()  # about its type, in a way that is not followed
 
@@ -41,8 +42,18 @@ _QUESTIONS = {
     "inspect.isawaitable": Question.AWAITABLE,
     "inspect.iscoroutine": Question.AWAITABLE,
     "asyncio.iscoroutine": Question.AWAITABLE,
+    "asyncio.iscoroutinefunction": Question.ASYNC_FUNCTION,
+    "inspect.iscoroutinefunction": Question.ASYNC_FUNCTION,
 }
-_TYPE_TESTS = ("isinstance", "hasattr", "callable", "type", "isawaitable", "iscoroutine")
+_TYPE_TESTS = (
+    "isinstance",
+    "hasattr",
+    "callable",
+    "type",
+    "isawaitable",
+    "iscoroutine",
+    "iscoroutinefunction",
+)
 _NEGATIONS = (ast.IsNot, ast.NotEq, ast.NotIn)
 _BRANCHES = {ast.If, ast.IfExp, ast.While, ast.Assert}
 _MAY_ASK = {

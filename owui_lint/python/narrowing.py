@@ -79,6 +79,11 @@ def verdict(
     if question is Question.ATTRIBUTE:
         name = text_of(operand)
         return value.has(name, program) if name else None
+    if question is Question.ASYNC_FUNCTION:
+        is_plain = isinstance(value, OwnFunction) and not (
+            value.function.is_wrapped or value.function.is_async
+        )
+        return value.is_async or (False if is_plain or value.kind else None)
     if question is Question.AWAITABLE:
         return isinstance(value, Awaitable) or value.has("__await__", program)
     return isinstance(value, OwnFunction | OwnClass) or value.is_async or value.has("__call__", program)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from .calls import Manner, Site
 from .objects import OwnClass, OwnFunction
-from .scopes import Class, Function, Lambda, Routine, Scope
+from .scopes import Class, Function, Lambda, Routine, Scope, last_name
 from .source import start_of
-from .uses import How
+from .uses import How, Use
 from .value import UNKNOWN, Value
 
 if TYPE_CHECKING:
@@ -127,16 +127,23 @@ class Reach:
         return isinstance(cls, Class) and method.parent in self._program.classes.lineage(cls)
 
     def runs_on_same_thread(self, site: Site) -> bool:
-        function, parent = site.function, self._index.parents[site.call]
+        function = site.function
         if function is None or site.manner is Manner.THREAD:
             return False
         if function.is_async:
-            return not (isinstance(parent, ast.Call) and getattr(parent.func, "attr", "") in _LOOP_RUNNERS)
+            is_awaited = type(self._index.parents[site.call]) is ast.Await
+            return is_awaited or not any(map(self._goes_to_another_loop, self._program.graph.uses(site.call)))
         if function.is_wrapped:
             return self.is_called_in_place(function)
         if function.is_generator:
             return any(self._runs_generator(use.how, use.site) for use in self._program.graph.uses(site.call))
         return True
+
+    def _goes_to_another_loop(self, use: Use) -> bool:
+        if use.how is not How.ARGUMENT or not isinstance(use.site, ast.Call):
+            return False
+        is_in_thread = any(site.manner is Manner.THREAD for site in self._program.calls.targets(use.site))
+        return is_in_thread or last_name(use.site) in _LOOP_RUNNERS
 
     def _runs_generator(self, how: How, site: ast.AST) -> bool:
         if how is How.ARGUMENT and isinstance(site, ast.Call):

@@ -118,7 +118,7 @@ class Values:
         """What the host offers for import is narrowed by tests, like a variable."""
         self.bound(definition)
         found = self._settled.get((Assigned, definition))
-        return found is not None and found.are_all((Imported, OwnFunction, OwnClass))
+        return found is not None and all(type(value) in (Imported, OwnFunction, OwnClass) for value in found)
 
     def _varying(self, node: ast.Name) -> Union:
         flow = self._flow
@@ -359,7 +359,7 @@ class Values:
         if kind is list and isinstance(operator, ast.Add):
             return one(Derived(list, node, _elements_of_both))
         if kind is dict and isinstance(operator, ast.BitOr):
-            return one(Builtin(dict))
+            return Union(Builtin(dict) if value.kind is dict else UNKNOWN for value in right)
         if kind in _NUMBERS and isinstance(operator, ast.Add | ast.Sub | ast.Mult):
             kinds = [{kind, value.kind} for value in right]
             return Union(

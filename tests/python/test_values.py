@@ -167,6 +167,14 @@ GUARDS = {
             if isinstance(x, dict) or hasattr(x, "get"):
                 show(x)  # nothing
     """,
+    "whether a function is async": """
+        import inspect
+        async def slow(): pass
+        def quick(): pass
+        def call(f):
+            show(f) if inspect.iscoroutinefunction(f) else 0  # slow
+        call(slow), call(quick)
+    """,
     "match": """
         def f(c):
             x = "a" if c else {}

@@ -57,7 +57,7 @@ FIT = {
     "a handler that names the error": "try:\n    return len(nothing())\nexcept TypeError:\n    return 0",
     "pairs merged into a dict": 'x = {}\nx |= [("a", 1)]\nreturn x',
     "text added to a list": 'x = []\nx += "ab"\nreturn x',
-    "a value filled in a loop": 'x = None\nfor part in "ab":\n    x = part if x is None else x + part\nreturn x',
+    "a value filled in a loop": 'x = None\nfor c in "ab":\n    x = c if x is None else x + c\nreturn x',
     "a generator that is closed": "with closing(c for c in given) as x:\n    return list(x)",
     "a slice that is assigned": 'x = []\nx[:] = ["a"]\nreturn x[0].upper()',
     "a starred name": "x = 1, 2, 3\na, *b = x\nreturn b",
