@@ -5,7 +5,7 @@ import re
 
 from ..python.scopes import last_name, text_of
 from .argument_uses import is_text_method
-from .base import Extension
+from .base import Extension, cached
 from .models import ModelField
 from .valve_inputs import Unreadable, input_of
 from .valves import field_type
@@ -58,11 +58,13 @@ def _has_several_lines(ext: Extension, field: ModelField) -> bool:
     if _ASKS_FOR_LINES.search(text_of(field.option("description")) or ""):
         return True
     reads = [node for node in ext.index.attributes.get(field.name, ()) if isinstance(node.ctx, ast.Load)]
-    # The trail is followed only in a file that splits lines at all.
-    splitters = {call for call in ext.index.calls("split", "splitlines") if _splits_lines(call)}
-    if not reads or not splitters:
-        return False
-    return any(use.site in splitters for use in ext.graph.trail(reads, is_text_method))
+    splitters = _line_splitters(ext)
+    return bool(splitters) and any(use.site in splitters for use in ext.graph.trail(reads, is_text_method))
+
+
+@cached
+def _line_splitters(ext: Extension) -> set[ast.Call]:
+    return set(filter(_splits_lines, ext.index.calls("split", "splitlines")))
 
 
 def _splits_lines(call: ast.Call) -> bool:

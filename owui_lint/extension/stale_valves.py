@@ -9,7 +9,7 @@ from ..python.scopes import Class, Function, Scope, text_of
 from ..python.source import start_of
 from ..python.uses import How, Use
 from .base import Extension, cached
-from .reach import at_load, entry_points
+from .reach import at_load, entry_points, run_by
 from .valve_uses import models_held, user_valve_lookups
 from .valves import ValveModel, constructions, valve_models
 
@@ -33,8 +33,6 @@ def in_requests(ext: Extension) -> dict[Scope, Scope]:
 @cached
 def _kept(ext: Extension) -> list[ast.Attribute]:
     """The `self.name = ...` in `__init__`, and in the methods that it calls."""
-    if not ext.method("__init__"):
-        return []
     methods = {method for method in ext.classes.methods(ext.cls) if method in at_load(ext)}
     stores = [store for name in ext.index.stored_attributes for store in ext.index.stores(name)]
     found = [store for store in stores if store.attr != "valves" and ext.index.scope_of(store) in methods]
@@ -43,7 +41,10 @@ def _kept(ext: Extension) -> list[ast.Attribute]:
 
 def stale_copies(ext: Extension, model: ValveModel) -> list[ast.Attribute]:
     """The attributes that are built from the admin's valves at load, and that requests rely on."""
-    if not any(ext.index.scope_of(node) in at_load(ext) for node in _early_reads(ext, model)):
+    init = ext.method("__init__")
+    if not init or not any(
+        ext.index.scope_of(node) in run_by(ext, init) for node in _early_reads(ext, model)
+    ):
         return []
     return [store for store in _kept(ext) if _is_stale(ext, model, ext.cls, store, 0)]
 
@@ -192,14 +193,17 @@ def cached_readers(ext: Extension, model: ValveModel) -> Iterator[Function]:
 
 def _is_reset(ext: Extension, name: str) -> bool:
     is_replaced = any(not isinstance(node.ctx, ast.Load) for node in ext.index.attributes.get(name, ()))
-    is_deleted = any(name in map(text_of, call.args) for call in ext.index.calls("delattr"))
+    is_deleted = any(name in map(text_of, call.args) for call in ext.index.calls("delattr", "pop"))
     return is_replaced or is_deleted or ext.dynamic_stores
 
 
 def stale_user_reads(ext: Extension) -> Iterator[tuple[ast.Attribute, Use]]:
     """Each read of a field from a `UserValves` object that `__init__` has built, with its attribute."""
     model = valve_models(ext).get("UserValves")
-    if not model or not constructions(ext, model):
+    init = ext.method("__init__")
+    if not model or not init:
+        return
+    if not any(ext.index.scope_of(call) in run_by(ext, init) for call in constructions(ext, model)):
         return
     lookups = {*user_valve_lookups(ext), *ext.index.calls("get_user_valves_by_id_and_user_id")}
     for store in _kept(ext):

@@ -118,8 +118,17 @@ def lift_prose(ext: Extension, tool: Tool) -> Fix:
         draft.drop(first, run.stop)
     if not prose or docstrings.CUT.search("\n".join(prose)):
         raise Withheld("the text itself contains :param or :return")
+    _drop_empty_heading(draft)
     draft.put_above_fields(prose, gap_after=True)
     return draft.fix("Move the text above the first :param")
+
+
+def _drop_empty_heading(draft: Draft) -> None:
+    """An `Args:` directly above the `:param` lines would be left as the heading of the moved text."""
+    for section in draft.doc.sections:
+        if section.first and not any(map(draft.doc.stripped, range(section.body, draft.cut))):
+            draft.drop(section.first, section.body)
+            draft.spare(draft.doc.lines[section.first])
 
 
 @plan

@@ -9,7 +9,7 @@ from ..extension.docstring_layout import Entry
 from ..extension.tools import Tool, intended
 from ..findings import Hit, Outcome
 from ..plans import param_lines as plans
-from ..python.scopes import Parameter
+from ..python.scopes import Parameter, text_of
 from ..python.source import Span
 from ..server import versions
 from .base import CONVENTION, WARNING, Hits, listed, nearest, quoted, rule
@@ -94,6 +94,9 @@ def missing_description(ext: Extension) -> Hits:
         if isinstance(first, ast.Expr) and isinstance(first.value, ast.JoinedStr):
             remedy = "drop the f and write the text out"
             yield Hit(first, "an f-string is not a docstring", MISLED, remedy, effect=only_name)
+        elif not tool.function.docstring and _has_late_string(tool):
+            problem = "the string in this method is not its first statement, and is no docstring"
+            yield Hit(tool.node, problem, MISLED, "move it to the top of the method", effect=only_name)
         elif not tool.text.strip():
             remedy = 'start the method with """What it does, and when to use it."""'
             yield Hit(tool.node, "this tool has no docstring", MISLED, remedy, effect=only_name)
@@ -105,6 +108,10 @@ def missing_description(ext: Extension) -> Hits:
                 "start it with what the tool does",
                 effect="the model gets a blank description",
             )
+
+
+def _has_late_string(tool: Tool) -> bool:
+    return any(isinstance(statement, ast.Expr) and text_of(statement.value) for statement in tool.node.body)
 
 
 @rule("OWU303", WARNING, "Tools")

@@ -6,6 +6,9 @@ from support import assert_marked
 
 HELPERS = """
 from datetime import date
+from enum import Enum
+class Unit(Enum):
+    C = "C"
 class Place(BaseModel):
     name: str
 def name_of(place):
@@ -41,6 +44,8 @@ def test_a_vague_type(parameter, body):
         ("city: Any", "return city.strip()"),
         ("city: Any", "return repr(city if isinstance(city, list) else json.loads(city.strip()[1:]))"),
         ("city: Any", "return int(city) + 1"),
+        ("city: Any", 'return "in " + city if city is not None else ""'),
+        ("city: list", 'city.append("Oslo")\nreturn f"{len(city)}"'),
         ("city: Any", "return repr(decoded(city))"),
         ("city: list", "return [one.strip() for one in city]"),
         ("city: list", 'return ", ".join(city)'),
@@ -86,6 +91,7 @@ def test_arguments_arrive_as_json():
         ("city: Place", "place = city\nreturn place.name", "Place(**city)"),
         ("city: Optional[Place] = None", "return name_of(city) if city else ''", "Place(**city)"),
         ("city: list[Place]", "return city[0].name", "Place(**"),
+        ("city: Unit", "return city.value", "Unit(city)"),
         ("city: date", "return city.year", "date.fromisoformat(city)"),
         ("city: set[str]", "return str(city.union('a'))", "set(city)"),
     ],

@@ -33,6 +33,10 @@ SECTIONS = {
     "a full-width colon": ("Look.\n\n:param city：A city, in English.\n", "Look."),
     "the long keyword": ("Look.\n\n:parameter city: A city, in English.\n", "Look."),
     "in mid-line": ("Look. :param city: A city, in English. :return: Text.", "Look."),
+    "a heading over the fields": (
+        "Look.\n\nArgs:\n:param city: A city, in English.\n\nOnce.\n",
+        "Look. Once.",
+    ),
     "a closing paragraph": ("Look.\n\n:param city: A city, in English.\n\nOnly once.\n", "Look. Only once."),
     "prose after the result": (
         "Look.\n:param city: A city, in English.\n:return: Text.\n\nOnly once.\n",
@@ -232,6 +236,7 @@ def test_a_misnamed_line_is_one_finding_with_the_name_that_was_meant():
     ("first", "words"),
     [
         ("pass", "has no docstring"),
+        ('city = city.title(); """Look."""', "is not its first statement"),
         ('f"""Look at {city}."""', "an f-string is not a docstring"),
         ('""":param city: A city."""', "a blank description"),
     ],

@@ -1,9 +1,10 @@
-"""OWU201 to OWU208, and OWU916."""
+"""OWU201 to OWU204, OWU207 and OWU208."""
 
 import pytest
 from declarations import IMPORTS, found, result_of, safeties, with_valves
 from support import assert_marked, code, codes, findings, fixed, surface, tool
 
+TIDY = "@staticmethod\ndef tidy(text):\n    return text"
 HELPERS = {
     "undocumented and called": ("def tidy(self, text: str):\n    return text", True),
     "returns nothing": ('def tidy(self, text: str):\n    """Log it."""\n    print(text)', True),
@@ -55,13 +56,68 @@ def test_no_rename_on_a_clash_or_a_reference_that_cannot_be_followed(use, extra)
         f"self.tidy()\nreturn {use}",
         members=f"{extra}\ndef tidy(self):\n    pass",
     )
-    assert [(finding.code, finding.safety) for finding in findings(text)] == [("OWU201", None)]
+    assert safeties(text, 201) == [None]
 
 
 def test_an_underscore_hides_nothing_on_old_servers():
     text = tool("return self._tidy()", members="def _tidy(self):\n    return ''")
     assert (codes(text, "0.8.9"), codes(text, "0.8.10")) == (["OWU201"], [])
     assert [spec["name"] for spec in surface(text, "0.8.9")["tools"]] == ["_tidy", "run"]
+
+
+def test_no_rename_where_it_would_hide_nothing():
+    assert safeties(tool("return self.tidy('a')", members=TIDY), 201, "0.8.9") == [None]
+
+
+def test_a_class_with_no_tool():
+    assert codes('"""\ntitle: A\n"""\n' + tool('return ""').replace("def run", "def _run")) == ["OWU207"]
+
+
+def test_a_helper_that_only_another_class_calls():
+    top = "class Job:\n    def start(self, owner):\n        return owner.tidy('a')"
+    assert found(tool("return Job().start(self)", top=top, members=TIDY), 201)
+
+
+def test_a_decorator_factory_is_a_helper():
+    members = '''
+        def checked(kind: str):
+            """Check.
+
+            :param kind: Of what.
+            """
+            return lambda method: method
+
+        @checked("a")
+    '''
+    (finding,) = found(tool('return ""', members=members), 201)
+    assert "its result suits only code" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("member", "is_data"),
+    [
+        ("@property\ndef size(self):\n    return len(self._items) + 1", True),
+        ("@property\ndef size(self) -> Optional[int]:\n    return yaml.size()", True),
+        ("@property\ndef size(self):\n    return yaml.size()", False),
+        ("size = yaml.size().strip()", True),
+        ("size = yaml.size() if os.sep else None", False),
+        ("size = round(1.5)", True),
+        ("size: int = yaml.size()", True),
+        ("size = Plain()", True),
+        ("size = named()", True),
+        ("def __init__(self):\n    self.size = 1\n    self.size = yaml.size()", False),
+        ("def _later(self):\n    self.size = yaml.size()", True),
+    ],
+)
+def test_attributes_that_may_be_callable(member, is_data):
+    top = f"{IMPORTS}import yaml\nclass Plain:\n    pass\ndef named() -> str:\n    return yaml.name()"
+    doubts = surface(tool('return ""', top=top, members=member))["unknown"]
+    assert any("size may be callable" in doubt["reason"] for doubt in doubts) != is_data
+
+
+def test_a_callable_object_has_no_name():
+    top = "class Clock:\n    def __call__(self):\n        return 12"
+    assert codes(tool('return ""', top=top, members="clock = Clock()")) == ["OWU203"]
 
 
 def test_public_attributes():
@@ -175,9 +231,6 @@ def test_a_demo_does_not_make_a_tool_a_helper():
     assert not found(text, 201)
 
 
-TIDY = "@staticmethod\ndef tidy(text):\n    return text"
-
-
 @pytest.mark.parametrize(
     "lookup",
     [
@@ -232,6 +285,8 @@ NO_RENAME = {
     "a class decorator": tool(
         "return self.tidy('a')", top='"""\ntitle: A\n"""\nfrom lib import traced\n@traced', members=TIDY
     ),
+    "dead code that may mean a namesake": tool("return self.tidy('a')\nself._unset.tidy()", members=TIDY)
+    + "class Other:\n    def tidy(self):\n        pass\n",
     "another spelling": tool("return self.\N{FULLWIDTH LATIN SMALL LETTER T}idy('a')", members=TIDY),
 }
 
@@ -255,40 +310,6 @@ def test_a_hook_loses_its_arguments_to_a_wrapper():
     """
     (finding,) = found(text, 204)
     assert "'inlet' is never given '__user__'" in finding.message
-
-
-def named(name):
-    return tool('return ""').replace("def run", f"def {name}")
-
-
-@pytest.mark.parametrize(
-    ("name", "server", "words"),
-    [
-        ("ask_user", "0.11.1", "the method never runs"),
-        ("ask_user", "0.11.0", None),
-        ("call_tool", "0.12.0", "Tool Search is switched off"),
-        ("search_tools", "0.11.4", None),
-        ("query_chat_files", "0.11.0", "parsed for citations"),
-        ("query_chat_files", "0.8.12", None),
-        ("fetch_url", "0.8.3", "can no longer call"),
-        ("search_web", "0.11.3", "parsed for citations"),
-        ("search_web", "0.11.4", None),
-        ("search_notes", "0.6.43", None),
-    ],
-)
-def test_the_servers_own_names(name, server, words):
-    assert [words in one.message for one in found(named(name), 205, server)] == ([True] if words else [])
-
-
-def test_standing_in_for_a_feature_is_reported_on_request():
-    assert (codes(named("generate_image")), len(found(named("generate_image"), 916))) == ([], 1)
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"), [("a" * 64, []), ("a" * 65, ["OWU206"]), ("größe", ["OWU206"])]
-)
-def test_names_that_providers_take(name, expected):
-    assert codes(named(name)) == expected
 
 
 STRAY = 'async def later(self):\n{0}    """Wait."""\n{0}    return ""\n'
