@@ -9,6 +9,7 @@ from ..server import events, hooks, versions
 from ..server.versions import Version
 from .base import Extension, cached
 from .events import events_sent
+from .release_guards import is_skipped
 from .signatures import takes_payload
 from .tool_results import pages, tool_results
 
@@ -40,10 +41,11 @@ def features(ext: Extension) -> list[Feature]:
 
 
 def too_new(ext: Extension, find: Callable[[Extension], Iterator[Feature]]) -> list[Feature]:
-    """The features of one sort that the target does not have yet."""
+    """The features of one sort that the target does not have yet, unless the file tests for that."""
     if ext.server >= versions.NEWEST:
         return []
-    return [feature for feature in find(ext) if feature.release > ext.server]
+    newer = [feature for feature in find(ext) if feature.release > ext.server]
+    return [feature for feature in newer if not is_skipped(ext, feature.node, ext.server)]
 
 
 def event_types(ext: Extension) -> Iterator[Feature]:

@@ -11,9 +11,10 @@ from ..python.library import Imported
 from ..python.objects import Instance
 from ..python.source import start_of
 from ..python.tracing import Traced, sources
-from ..python.value import ANY_KEY, Union, Value
+from ..python.value import ANY_KEY, Builtin, Union, Value
 from . import models
 from .base import Extension
+from .server_values import ServerObject
 
 
 class Foreign(NamedTuple):
@@ -44,8 +45,8 @@ def foreign_items(ext: Extension, containers: Union) -> Iterator[tuple[ast.AST, 
     seen = set(pending)
     for display in pending:
         for item in _lasting_items(ext, display):
-            if foreign := _foreign(ext, item):
-                yield item, foreign
+            if found := foreign(ext, item):
+                yield item, found
             inner = ext.values.of(item).only
             if isinstance(inner, Display) and inner.kind in (dict, list, tuple) and inner not in seen:
                 seen.add(inner)
@@ -71,11 +72,20 @@ def _is_assigned(ext: Extension, entry: Entry) -> bool:
     return entry.value is not None and isinstance(ext.index.parents.get(entry.value), ast.Assign)
 
 
-def _foreign(ext: Extension, item: ast.expr) -> Foreign | None:
-    verdicts = {_verdict(ext, value) for value in ext.values.of(item).without_none}
-    if verdicts == {None} and not ext.packages.isdisjoint(("datetime", "pathlib")):
-        verdicts = {_verdict_on_operation(ext, end.node) for end in sources(ext.program, Traced(item))}
-    return min(filter(None, verdicts)) if verdicts and None not in verdicts else None
+def foreign(ext: Extension, item: ast.expr) -> Foreign | None:
+    """What an expression surely is, if JSON cannot hold that."""
+    found = _verdict_on_all(ext, ext.values.of(item))
+    if found or ext.packages.isdisjoint(("datetime", "pathlib")):
+        return found
+    return _agreed([_verdict_on_operation(ext, end.node) for end in sources(ext.program, Traced(item))])
+
+
+def _verdict_on_all(ext: Extension, values: Union) -> Foreign | None:
+    return _agreed([_verdict(ext, value) for value in values.without_none])
+
+
+def _agreed(verdicts: list[Foreign | None]) -> Foreign | None:
+    return min(filter(None, verdicts)) if verdicts and all(verdicts) else None
 
 
 def _verdict_on_operation(ext: Extension, node: ast.AST) -> Foreign | None:
@@ -91,6 +101,14 @@ def _verdict_on_operation(ext: Extension, node: ast.AST) -> Foreign | None:
 
 
 def _verdict(ext: Extension, value: Value) -> Foreign | None:
+    if isinstance(value, ServerObject):
+        return Foreign(value.describe(), _DUMP) if value.is_model else None
+    if (
+        isinstance(value, Builtin)
+        and value.kind is list
+        and (models_inside := _verdict_on_all(ext, value.items))
+    ):
+        return Foreign(f"a list with {models_inside.what}", f"{models_inside.conversion} on each")
     if isinstance(value, Imported):
         return next((found for path, found in _BY_PATH.items() if re.fullmatch(path, value.path)), None)
     if isinstance(value, Instance) and models.is_model(ext, value.cls):

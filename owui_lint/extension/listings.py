@@ -99,7 +99,11 @@ def _written_texts(ext: Extension, node: ast.expr) -> list[str]:
 def cuts_at_later_dot(ext: Extension) -> Iterator[ast.Call]:
     """Where the part of `body["model"]` after the pipe's own id is taken to have no dot."""
     for call in ext.index.calls("split", "rsplit", "rpartition"):
-        if not isinstance(call.func, ast.Attribute) or not call.args or text_of(call.args[0]) != ".":
+        if (
+            not isinstance(call.func, ast.Attribute)
+            or not call.args
+            or ext.values.of(call.args[0]).text != "."
+        ):
             continue
         is_split_once = call.func.attr == "split" and len(call.args) + len(call.keywords) > 1
         is_model = any(value.key == "model" for value in ext.values.of(call.func.value).each(Handed))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..python.endings import may_follow
-from ..python.scopes import Function
-from ..python.tracing import sources
+from ..python.scopes import Function, Routine
+from ..python.tracing import own_call, sources
 from ..python.wording import Wording
 from ..server import events, hooks, versions
 from .base import Extension, cached
@@ -70,11 +70,27 @@ def _handed_back(ext: Extension, event: Event, sender: Function) -> Iterator[ast
             each.value for each in statements if isinstance(each, ast.Assign | ast.AugAssign | ast.Expr)
         )
         return
-    for statement in sender.all(ast.Return):
-        if statement.value and may_follow(ext.program, event.call, statement):
-            yield statement.value
+    yield from _results_after(ext, event, sender, ())
     for scope in run_by(ext, sender) if hook == "pipe" else ():
         yield from (node.value for node in scope.all(ast.Yield) if node.value)
+
+
+def _results_after(
+    ext: Extension, event: Event, function: Routine, callers: tuple[Routine, ...]
+) -> Iterator[ast.expr]:
+    """What a function may return in a call in which it, or a helper, has sent the event."""
+    sites = ext.reach.sites_in(function)
+    leads = [site for site in sites if site.function and event.scope in run_by(ext, site.function)]
+    sendings = [site.call for site in leads] + [event.call] * (event.scope is function)
+    for statement in function.all(ast.Return):
+        is_after = not sendings or any(may_follow(ext.program, call, statement) for call in sendings)
+        if not statement.value or not is_after:
+            continue
+        site = own_call(ext.program, statement.value)
+        if site and site in leads and site.function and site.function not in callers:
+            yield from _results_after(ext, event, site.function, (*callers, site.function))
+        else:
+            yield statement.value
 
 
 def unstored_events(ext: Extension) -> Iterator[tuple[Event, str]]:

@@ -7,7 +7,7 @@ from ..python.containers import Display
 from ..python.endings import results
 from ..python.library import COPIERS
 from ..python.places import item_access
-from ..python.scopes import Function, last_name, text_of
+from ..python.scopes import Function, last_name
 from ..python.supposing import Open, Supposition
 from ..python.value import ANY_KEY, UNKNOWN, Union, constant
 from .base import Extension, cached
@@ -88,7 +88,7 @@ def touches_output(ext: Extension, hook: Function) -> bool:
     for scope in run_by(ext, hook):
         owners = [access[0] for node in scope.all(ast.Subscript) if (access := _asks_for_output(ext, node))]
         for call in scope.all(ast.Call):
-            named = [*map(text_of, call.args[:1]), *(given.arg for given in call.keywords)]
+            named = [*map(ext.containers.key, call.args[:1]), *(given.arg for given in call.keywords)]
             if "output" in named and isinstance(call.func, ast.Attribute):
                 owners.append(call.func.value)
         if any(UNKNOWN in values or values.each(HandedDict) for values in map(ext.values.of, owners)):

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from ..python.containers import Display
 from ..python.endings import Result, results
-from ..python.guards import block_of
 from ..python.library import Imported
 from ..python.scopes import Function, keyword, unpacks
 from ..python.tracing import Traced, sources, values_at
 from ..python.uses import How
 from ..python.value import Value
 from .base import Extension, cached
-from .json_values import Foreign, foreign_items
+from .json_values import Foreign, foreign, foreign_items
 from .tools import intended
 
 _HTML_RESPONSE = ("fastapi.responses.HTMLResponse()", "starlette.responses.HTMLResponse()")
@@ -92,28 +91,44 @@ def lacks_inline_header(ext: Extension, page: Page) -> bool:
     return all(text is not None and "inline" not in text for text in texts)
 
 
-def stands_in_for_text(ext: Extension, result: Result, page: Page) -> bool:
-    """Whether a branch returns a page alone, and the other branch a text with some of the same values."""
-    branch = ext.index.parents[result.statement]
-    if page.has_context or not isinstance(branch, ast.If) or result.statement not in branch.body:
+def stands_in_for_text(ext: Extension, tool: Function, page: Page) -> bool:
+    """Whether a setting chooses between a page alone and a text with some of the same values."""
+    if page.has_context:
         return False
-    block = block_of(branch, ext.index.parents[branch])
-    other = (branch.orelse or block[block.index(branch) + 1 :] or [branch])[-1]
-    if not isinstance(other, ast.Return) or not other.value or ext.values.of(other.value).kind is not str:
-        return False
-    in_page, in_text = (_variables_in(ext, node) for node in (page.source.node, other.value))
-    return not in_page.isdisjoint(in_text)
+    in_page = _variables_in(ext, page.source.node)
+    for function in (tool, *(site.function for site in page.source.route)):
+        found = list(results(ext.program, function)) if isinstance(function, Function) else []
+        with_page = [result.statement for result in found if result.source.node is page.source.node]
+        switches = {test for statement in with_page for test, holds in ext.guards.at(statement) if holds}
+        for text in (result for result in found if result.values.kind is str):
+            turned_off = switches & {test for test, holds in ext.guards.at(text.statement) if not holds}
+            is_alternative = any(_is_setting(ext, test) for test in turned_off)
+            if is_alternative and not in_page.isdisjoint(_variables_in(ext, text.source.node)):
+                return True
+    return False
+
+
+def _is_setting(ext: Extension, test: ast.expr) -> bool:
+    """A valve or an argument, and not the outcome of the tool's work."""
+    origins = ext.origins.of(test)
+    return all(
+        isinstance(origin, ast.arg) or not isinstance(ext.index.scope_of(origin), Function)
+        for origin in origins
+    )
 
 
 def _variables_in(ext: Extension, node: ast.AST) -> set[ast.AST]:
     """The tool's own findings, without its arguments, which the model knows already."""
     parts = ext.origins.ingredients(node, lambda part: not isinstance(part, ast.Await | ast.Attribute))
-    scope = ext.index.scope_of(node)
     targets = [part for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)]
-    return {target for target in targets if ext.index.scope_of(target) is scope}
+    return {target for target in targets if isinstance(ext.index.scope_of(target), Function)}
 
 
 def not_json(ext: Extension, result: Result) -> Iterator[tuple[ast.AST, Foreign]]:
     """What JSON cannot hold, in a result or in the context that goes with a page."""
     is_page = any(page.has_context for page in pages(ext, result))
-    return foreign_items(ext, values_at(ext.program, tuple_parts(result)[1]) if is_page else result.values)
+    whole = tuple_parts(result)[1] if is_page else result.source
+    values = values_at(ext.program, whole)
+    if values.kind is list and isinstance(whole.node, ast.expr) and (found := foreign(ext, whole.node)):
+        yield whole.node, found
+    yield from foreign_items(ext, values)

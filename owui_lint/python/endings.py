@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from .guards import block_of
 from .program import Program
-from .scopes import Function
-from .source import start_of
+from .reach import spread
+from .scopes import Function, Scope
+from .source import end_of, start_of
 from .tracing import MAX_CALL_DEPTH, Traced, own_call, sources, values_at
 from .value import NONE, Union
+
+_CATCHERS = (ast.Try, ast.TryStar, ast.With)
 
 
 class Result(NamedTuple):
@@ -71,12 +74,27 @@ def may_follow(program: Program, node: ast.AST, statement: ast.Return) -> bool:
         exit_ = program.control.first_exit(block_of(child, parent)) if isinstance(child, ast.stmt) else None
         if isinstance(exit_, ast.Return):
             return start_of(child) <= start_of(statement) <= start_of(exit_)
-    return start_of(statement) > start_of(node)
+    return end_of(statement) >= end_of(node)
+
+
+def escaping_raises(program: Program, function: Function) -> Iterator[ast.Raise]:
+    """The `raise X` statements of a function and of its helpers that nothing in between can catch."""
+
+    def uncaught_callees(scope: Scope) -> Iterator[Scope]:
+        for site in program.reach.sites_in(scope):
+            is_in_try = any(isinstance(parent, _CATCHERS) for _, parent in program.index.ancestors(site.call))
+            outer = program.index.parents[site.call]
+            runs_here = own_call(program, outer if isinstance(outer, ast.Await) else site.call)
+            if site.function and runs_here and not is_in_try:
+                yield site.function
+
+    for scope in spread([function], uncaught_callees):
+        yield from program.summaries.raises(scope) if isinstance(scope, Function) else ()
 
 
 def raises_without_text(program: Program, function: Function) -> Iterator[tuple[ast.Raise, str]]:
     """The uncaught `raise` statements of a built-in exception with no arguments, each with its name."""
-    for statement in program.summaries.raises(function):
+    for statement in escaping_raises(program, function):
         error = statement.exc
         if isinstance(error, ast.Call) and not (error.args or error.keywords):
             error = error.func

@@ -24,7 +24,7 @@ def is_idle(program: Program, block: Block) -> bool:
 
 def _is_idle_statement(program: Program, statement: ast.stmt) -> bool:
     match statement:
-        case ast.Pass() | ast.Return() | ast.Expr(value=ast.Constant()):
+        case ast.Pass() | ast.Return(value=None | ast.Constant()) | ast.Expr(value=ast.Constant()):
             return True
         case ast.If():
             return is_idle(program, [*statement.body, *statement.orelse])

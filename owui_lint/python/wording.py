@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 
+from .objects import OwnFunction
 from .places import item_access
 from .program import Program
 from .scopes import last_name, text_of
@@ -18,10 +19,16 @@ class Wording:
     def __init__(self, program: Program, wholes: Iterable[ast.AST]) -> None:
         self._program = program
         self._parts = {
-            part for whole in wholes for part in program.origins.ingredients(whole, _keeps_wording)
+            part for whole in wholes for part in program.origins.ingredients(whole, self._keeps_wording)
         }
         self._constants = [text for part in self._parts if (text := text_of(part))]
         self._called = {last_name(part) for part in self._parts if isinstance(part, ast.Call)}
+
+    def _keeps_wording(self, node: ast.AST) -> bool:
+        """Neither what comes back from a request, nor a generator, holds the arguments that went into it."""
+        if isinstance(node, ast.Call):
+            return not self._program.values.of(node.func).each(OwnFunction)
+        return not isinstance(node, ast.Await)
 
     def includes(self, text: ast.AST) -> bool:
         """Whether the text itself is in them, or else each of the values that it is put together from."""
@@ -64,8 +71,3 @@ class Wording:
             case ast.Call() if last_name(node) in self._called:
                 return [*node.args]
         return []
-
-
-def _keeps_wording(node: ast.AST) -> bool:
-    """What comes back from a request does not hold what was sent in it."""
-    return not isinstance(node, ast.Await)

@@ -10,6 +10,7 @@ from ..extension.requirements import requirements_line
 from ..extension.tasks import task_reads
 from ..extension.tools import intended
 from ..findings import Hit, Outcome
+from ..python.endings import escaping_raises
 from ..python.value import constant, one
 from ..server import versions
 from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
@@ -207,7 +208,7 @@ def tool_raises(ext: Extension) -> Hits:
     +           return "The clock has stopped. Ask the user to wind it."
     '''
     for tool in intended(ext):
-        for statement in ext.summaries.raises(tool.function):
+        for statement in escaping_raises(ext.program, tool.function):
             if isinstance(statement.exc, ast.Call) and statement.exc.args:
                 yield Hit(
                     statement,

@@ -171,8 +171,8 @@ def embed_without_context(ext: Extension) -> Hits:
     '''A tool returns an embed in place of a text, and so keeps its result from the model.
 
     Of an embed alone the model hears only that something is shown. From 0.8.11 a tool can return
-    `(HTMLResponse, context)`. This is reported only where the same tool otherwise returns the same values as
-    text, which shows that the model is meant to have them.
+    `(HTMLResponse, context)`. This is reported only where a valve or an argument makes the same tool
+    return the same values as text, which shows that the model is meant to have them.
 
     Example:
         import time
@@ -196,10 +196,10 @@ def embed_without_context(ext: Extension) -> Hits:
         return
     for tool, result in tool_results.tool_results(ext):
         for page in tool_results.pages(ext, result):
-            if tool_results.stands_in_for_text(ext, result, page):
+            if tool_results.stands_in_for_text(ext, tool, page):
                 yield Hit(
                     result.node,
-                    f"{quoted(tool.name)} returns this embed in place of the text below",
+                    f"{quoted(tool.name)} returns this embed in place of its text",
                     Outcome.MODEL_MISLED,
                     "return both, as in 'return HTMLResponse(...), text'",
                     effect="the model hears only that something is shown",

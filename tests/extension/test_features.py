@@ -34,3 +34,8 @@ def test_the_first_release_with_a_feature(rule, text, before, since):
 
 def test_a_toggle_that_is_off_needs_nothing():
     assert own("OWU707", filter_with("inlet", "return body", members="toggle = False"), "0.6.5") == []
+
+
+def test_a_feature_behind_a_test_of_the_release():
+    body = f'if VERSION >= "0.8.11":\n    return {PAGE}, "shown"\nreturn "shown"'
+    assert own("OWU408", tool(body, top=f"{HTML}\nfrom open_webui.env import VERSION"), "0.8.10") == []

@@ -100,6 +100,8 @@ def test_a_tuple_that_loses_nothing(body):
         "return [Path(name) for name in outside.names]",
         'return {"point": Point()}',
         'return {"raw": b"a"}',
+        'return {"file": Path("a") / "b"}',
+        'return await Users.get_users_by_user_ids([__user__["id"]])',
         'return {"user": await Users.get_user_by_id(__user__["id"])}',
         'return HTMLResponse("a", headers=INLINE), {"at": datetime.now()}',
     ],
@@ -146,6 +148,8 @@ def test_a_page_is_embedded_only_inline(body, expected):
     [
         ("raise RuntimeError", 1),
         ("raise ValueError()", 1),
+        ("def check():\n    raise KeyError\ncheck()", 1),
+        ("def check():\n    raise KeyError\ntry:\n    check()\nexcept KeyError:\n    pass", 0),
         ('raise ValueError("No such city.")', 0),
         ('try:\n    raise KeyError\nexcept KeyError:\n    return ""', 0),
         ('try:\n    raise KeyError\nexcept LookupError:\n    return ""', 0),
@@ -153,3 +157,24 @@ def test_a_page_is_embedded_only_inline(body, expected):
 )
 def test_an_exception_needs_a_text(body, expected):
     assert count("OWU410", body) == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "result", "text", "expected"),
+    [
+        ("as_page", "page", 'f"See {link}"', 1),
+        ("as_page", 'page, f"See {link}"', 'f"See {link}"', 0),
+        ("as_page", "page", '"Pages are switched off."', 0),
+        ("outside.exists(link)", "page", 'f"There is no {link}"', 0),
+    ],
+)
+def test_an_embed_in_place_of_a_text(test, result, text, expected):
+    body = f"""
+        link = outside.render()
+        page = HTMLResponse(f"<video src={{link}}>", headers=INLINE)
+        if {test}:
+            return {result}
+        return {text}
+    """
+    source = tool(body, ", as_page: bool", top=TOP)
+    assert [len(own("OWU416", source, server)) for server in ("0.8.10", "0.8.11")] == [0, expected]
