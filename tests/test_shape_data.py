@@ -5,8 +5,8 @@ from support import code
 
 from owui_lint.maintain import shape_table
 from owui_lint.server import hooks, shape_history, shapes, versions
+from owui_lint.server.forms import Occasion
 from owui_lint.server.shape_history import ANY, Entry
-from owui_lint.server.shapes import Occasion
 
 A_RELEASE = {
     "main.py": """

@@ -10,7 +10,7 @@ from ..python.source import start_of
 from ..python.uses import How
 from ..python.value import ANY_KEY, Value
 from ..server import shape_history
-from ..server.shapes import Place, Shape
+from ..server.forms import Place, Shape
 from ..server.versions import Version
 from .base import Extension, cached
 from .lookups import Access, Lookup, is_provided_for, lookups
@@ -20,7 +20,7 @@ from .shapes import HandedDict, Payload, stores_into
 # Shorter keys, such as `id`, are one letter away from too many honest ones.
 _SHORTEST_MISSPELT = 4
 # Words in their own right, though one letter away from a key of the server's.
-_HONEST_KEYS = ("context", "mode", "source", "speed", "step", "tag")
+_HONEST_KEYS = ("context", "mode", "source")
 
 
 class AbsentKey(NamedTuple):
@@ -75,10 +75,18 @@ def _judge(lookup: Lookup, shape: Shape, server: Version) -> AbsentKey | None:
     added_in = shape_history.arrival(shape.subject, key, server) if shape.subject else None
     if key in shape.lacks or removed_in or added_in:
         return AbsentKey(lookup, shape, shape.lacks.get(key, ()), "", removed_in, added_in)
-    for known in () if key in _HONEST_KEYS else (*shape.fields, *shape.lacks):
-        if is_near_miss(key, known):
-            return AbsentKey(lookup, shape, shape.lacks.get(known, ()), known)
+    if meant := _key_meant(key, shape):
+        return AbsentKey(lookup, shape, shape.lacks.get(meant, ()), meant)
     return None if shape.is_open else AbsentKey(lookup, shape)
+
+
+def _key_meant(key: str, shape: Shape) -> str | None:
+    if key in _HONEST_KEYS:
+        return None
+    always = [known for known, field in shape.fields.items() if not field.missing_when]
+    # A short and rare key, such as `seed`, is one letter away from many words.
+    longer = [known for known in (*shape.fields, *shape.lacks) if len(_letters(known)) > _SHORTEST_MISSPELT]
+    return next((known for known in (*always, *longer) if is_near_miss(key, known)), None)
 
 
 def _letters(key: str) -> str:
@@ -158,7 +166,8 @@ def _has_other_source(ext: Extension, absent: AbsentKey) -> bool:
     if absent.place and _reads(ext, scope, absent.place[-1]):
         return True
     if absent.meant:
-        return _is_probed(ext, absent.lookup) and _reads(ext, scope, absent.meant)
+        is_one_guess = _is_probed(ext, absent.lookup) and _reads(ext, scope, absent.meant)
+        return is_one_guess or (isinstance(ext.index.parents[node], ast.BoolOp) and has_fallback(ext, node))
     if _is_probed(ext, absent.lookup) and len(_keys_sought(ext)[scope]) > 1:
         return True
     return has_fallback(ext, node) or _is_second_try(ext, node) or _gives_way_to_later_result(ext, node)
@@ -206,9 +215,7 @@ def _keys_sought(ext: Extension) -> dict[Scope, dict[str, bool]]:
 
 
 def _is_probed(ext: Extension, lookup: Lookup) -> bool:
-    """Whether the code checks the result's type, or goes on to another source, before it relies on it."""
-    if isinstance(ext.index.parents[lookup.node], ast.BoolOp) and has_fallback(ext, lookup.node):
-        return True
+    """Whether the code checks the result's type before it relies on it."""
     calls = [use.site for use in ext.graph.uses(lookup.node) if use.how is How.ARGUMENT]
     return any(
         ext.values.path(call.func) == "builtins.isinstance" for call in calls if isinstance(call, ast.Call)

@@ -5,7 +5,7 @@ from ..python.program import Program
 from ..python.scopes import Parameter
 from ..python.value import ANYTHING, Union, join, one
 from ..server import hooks, shapes
-from ..server.shapes import Shape
+from ..server.forms import Shape
 from ..server.versions import Version
 from .server_values import FRAMEWORK_OBJECTS
 from .shapes import Payload, values_of

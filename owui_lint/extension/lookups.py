@@ -11,7 +11,7 @@ from ..python.uses import How, Use
 from ..python.value import Value, may_lead_to
 from ..python.ways import held_by, way_to
 from ..server import hooks, shapes
-from ..server.shapes import Field, ListOf, MapOf, Shape
+from ..server.forms import Field, ListOf, MapOf, Shape
 from .base import Extension, cached
 from .reach import entry_points
 from .shapes import HandedDict, HandedList, HandedMap

@@ -9,7 +9,7 @@ from ..python.source import start_of
 from ..python.uses import Use, in_source_order
 from ..python.value import ANY_KEY, MISSING, NONE
 from ..python.ways import held_by
-from ..server.shapes import Kind, Occasion
+from ..server.forms import Kind, Occasion
 from .base import Extension
 from .lookups import Access, Lookup, arguments, is_provided_for, lookups, way_between
 from .reach import may_run

@@ -8,8 +8,7 @@ from ..python.library import Imported
 from ..python.scopes import keyword
 from ..python.uses import How, Use
 from ..python.value import ANY_KEY, UNKNOWN
-from ..server import shapes
-from ..server.shapes import Kind, ListOf, MapOf, Shape
+from ..server.forms import Kind, ListOf, MapOf, Shape, Type
 from .base import Extension
 from .lookups import arguments, is_provided_for, lookups, way_between
 from .reach import may_run
@@ -54,7 +53,7 @@ def _last_at_home(ext: Extension, way: list[ast.AST]) -> ast.AST:
     return next(place for place in reversed(way) if ext.index.scope_of(place) is home)
 
 
-def _sources(ext: Extension) -> Iterator[tuple[ast.AST, str, shapes.Type]]:
+def _sources(ext: Extension) -> Iterator[tuple[ast.AST, str, Type]]:
     for argument in arguments(ext):
         yield argument.parameter.node, argument.parameter.name, argument.field.type
     for node, lookup in lookups(ext).items():
@@ -63,7 +62,7 @@ def _sources(ext: Extension) -> Iterator[tuple[ast.AST, str, shapes.Type]]:
                 yield node, lookup.key, field.type
 
 
-def _obstacles(form: shapes.Type, keys: tuple[str, ...] = ()) -> Iterator[Obstacle]:
+def _obstacles(form: Type, keys: tuple[str, ...] = ()) -> Iterator[Obstacle]:
     if isinstance(form, Shape):
         for key, field in form.fields.items():
             yield from _obstacles(field.type, (*keys, key))

@@ -11,9 +11,9 @@ from ..python.program import Program
 from ..python.scopes import Class
 from ..python.value import ABSENT, ANY_KEY, ANYTHING, NONE, NOTHING, Union, Value, join, one
 from ..server import hooks, shapes
-from ..server.shapes import Field, Kind, ListOf, MapOf, Occasion, Shape
+from ..server.forms import Field, Kind, ListOf, MapOf, Occasion, Shape, Type
 
-_BUILT_IN: dict[shapes.Type, type] = {
+_BUILT_IN: dict[Type, type] = {
     Kind.TEXT: str,
     Kind.NUMBER: int,
     Kind.FLAG: bool,
@@ -27,7 +27,7 @@ _ANYTHING_OR_ABSENT = join((ANYTHING, ABSENT))
 class Handed(Value):
     """Something that the server passes, or a part of it."""
 
-    form: shapes.Type
+    form: Type
     key: str  # the argument's name, or the key that it was found under; "" for an element
     absent_when: tuple[Occasion, ...] = ()  # when None, or nothing, is there in its place
 

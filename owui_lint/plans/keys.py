@@ -10,7 +10,7 @@ from ..python.scopes import Function, last_name
 from ..python.source import Span
 from ..python.uses import How, Use
 from ..server import hooks
-from ..server.shapes import Place
+from ..server.forms import Place
 from .layout import exact_span
 from .steps import Fix, Replace, Step, Withheld, insert, plan
 

@@ -11,7 +11,8 @@ from ..findings import Hit, Outcome
 from ..plans import keys
 from ..python.source import end_of, start_of
 from ..server import hooks, versions
-from ..server.shapes import HINTS, Kind, Occasion
+from ..server.forms import Kind, Occasion
+from ..server.shapes import HINTS
 from .base import ERROR, WARNING, Hits, listed, quoted, rule
 
 _EFFECTS = {

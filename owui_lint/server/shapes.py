@@ -4,107 +4,15 @@ Which keys a release has comes from its source, through `shape_history`. What th
 as what the page and the model send, is stated here. The server tests hold both against a recording.
 """
 
-from __future__ import annotations
-
 from collections.abc import Container
-from enum import Enum
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from . import hooks, shape_history
+from .forms import Field, Kind, ListOf, MapOf, Occasion, Place, Shape, Type
 from .versions import Version
 
 T = TypeVar("T")
-
-
-class Occasion(Enum):
-    """A kind of call. The value ends the sentence "it is None ..."."""
-
-    CHAT = "in a chat"
-    TASK = "in a background task"
-    API = "on a plain API call"
-    AFTER_TOOL = "in the call after a tool has run"
-    NO_FILES = "when no file is attached"
-    NO_TOOLS = "when there are no tools"
-    NO_SSO = "unless the user signed in through SSO"
-    UNSET = "unless it has been set"
-    NOT_OLLAMA = "unless the model is served by Ollama"
-    PLAIN_MODEL = "for a model whose settings were never saved"
-    BASE_MODEL = "for a model that is not built on another"
-    TEXTLESS_CHUNK = "in a chunk without text, such as the last"
-    NO_USAGE = "unless the model reported its usage"
-    UNKNOWN = "on some calls"  # Too little is known to warn of it.
-
-
-class Kind(Enum):
-    """A value that has no keys of its own to describe."""
-
-    ANY = "any"
-    TEXT = "str"
-    NUMBER = "int"
-    FLAG = "bool"
-    DICT = "dict"
-    LIST = "list"
-    DATE = "date"
-    MODEL_OBJECT = "BaseModel"
-    FUNCTION = "function"
-    CONTENT = "content"  # text, or a list of parts when an image is attached
-    RARE_LIST_CONTENT = "rare list content"  # text in a saved chat; elsewhere as CONTENT
-    USER_VALVES = "UserValves"
-    EMITTER = "emitter"
-    EVENT_CALL = "event call"
-    REQUEST = "Request"
-    APP = "FastAPI"
-
-
-class ListOf(NamedTuple):
-    element: Type
-
-
-class MapOf(NamedTuple):
-    """A dict whose keys are data, such as the names of tools."""
-
-    value: Type
-
-
-class Field(NamedTuple):
-    """An argument, or what a dict holds under one key."""
-
-    type: Type
-    none_when: tuple[Occasion, ...] = ()
-    missing_when: tuple[Occasion, ...] = ()
-
-
-Place = tuple[str, ...]  # an argument, and the keys that lead into it
-
-
-class Shape:
-    """A dict with known keys."""
-
-    def __init__(
-        self,
-        name: str,
-        fields: dict[str, Field],
-        *,
-        is_open: bool = True,
-        lacks: dict[str, Place] | None = None,
-        subject: str = "",
-    ) -> None:
-        self.name = name  # as a message calls it
-        self.fields = fields
-        self.is_open = is_open  # Other filters, API callers or providers may add keys.
-        self.lacks = lacks or {}  # Keys that authors look for here, with where they are: () for nowhere.
-        self.subject = subject  # in `shape_history`, if its keys are there
-
-    @property
-    def is_never_empty(self) -> bool:
-        return any(not field.missing_when for field in self.fields.values())
-
-    def __repr__(self) -> str:
-        return f"Shape({self.name!r})"
-
-
-Type = Kind | ListOf | MapOf | Shape
 
 USER, METADATA, MESSAGE = hooks.USER, hooks.METADATA, "a message"
 
@@ -156,10 +64,19 @@ _OAUTH_TOKEN = Shape("__oauth_token__", {"access_token": _TEXT} | _occasional("i
 HINTS = {
     "chat": "load it with Chats.get_chat_by_id(__metadata__['chat_id'])",
     "params": "read each parameter from the body itself, as in body.get('temperature')",
+    "language": "read __request__.headers.get('accept-language')",
     "token": "read __request__.state.token.credentials",
     "api_key": "read __request__.state.token.credentials",
     "pydantic_model": "build what you need from the entry's 'spec'",
     "toolkit_id": "read 'tool_id'",
+}
+
+# What the page says about the user, in the metadata's `variables`.
+_PROMPT_VARIABLES = {
+    "language": "{{USER_LANGUAGE}}",
+    "locale": "{{USER_LANGUAGE}}",
+    "location": "{{USER_LOCATION}}",
+    "timezone": "{{CURRENT_TIMEZONE}}",
 }
 
 _SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "stop", "seed", "reasoning_effort")
@@ -195,7 +112,7 @@ def _injected(hook: str, name: str, server: Version) -> Field:
     entry = shape_history.entries(hook, server)[name]
     match name:
         case "__user__":
-            return Field(_user(server))
+            return Field(_user(server, METADATA in hooks.injected(hook, server)))
         case "__metadata__":
             return Field(_metadata(hook, server))
         case "__model__":
@@ -247,21 +164,18 @@ def _from_source(subject: str, server: Version, none_when: Occasion = Occasion.U
 
 
 @cache
-def _user(server: Version) -> Shape:
+def _user(server: Version, has_metadata: bool) -> Shape:
     fields = _from_source("user", server, Occasion.UNSET)
     if "profile_image_url" in fields:
         fields["profile_image_url"] = _TEXT  # A validator fills it in.
     fields["valves"] = Field(Kind.USER_VALVES, missing_when=_UNKNOWN)
-    lacks: dict[str, Place] = {
-        "model": (METADATA, "model", "id"),
-        "chat_id": (METADATA, "chat_id"),
-        "session_id": (METADATA, "session_id"),
-        "user_id": (USER, "id"),
-        "language": (METADATA, "variables", "{{USER_LANGUAGE}}"),
-        "locale": (METADATA, "variables", "{{USER_LANGUAGE}}"),
-        "location": (METADATA, "variables", "{{USER_LOCATION}}"),
-        "timezone": (METADATA, "variables", "{{CURRENT_TIMEZONE}}"),
-    }
+    lacks: dict[str, Place] = {"user_id": (USER, "id")}
+    if has_metadata:
+        lacks |= {key: (METADATA, "variables", name) for key, name in _PROMPT_VARIABLES.items()}
+        lacks |= {key: (METADATA, key) for key in ("chat_id", "session_id")}
+        lacks["model"] = (METADATA, "model", "id")
+    else:
+        lacks |= {key: ("body", key) for key in ("chat_id", "session_id", "model")}
     return Shape(USER, fields, is_open=False, lacks=_without(lacks, fields), subject="user")
 
 
@@ -328,7 +242,7 @@ def _metadata(hook: str, server: Version) -> Shape:
     return Shape(METADATA, fields, lacks=_without(lacks, fields), subject="metadata")
 
 
-_TOOL_IDS_SENT = (0, 12, 0)  # The page now sends an empty list, where it used to leave the key out.
+_TOOL_IDS_SENT = (0, 9, 0)  # Before, the page left the key out. Later pages may send an empty list.
 
 
 def _in_tasks_too(key: str, field: Field) -> Field:
@@ -387,8 +301,10 @@ def _finished_chat(hook: str) -> Shape:
     fields = {"model": _TEXT, "messages": Field(ListOf(message)), "chat_id": _TEXT, "id": _TEXT}
     fields["session_id"] = Field(Kind.TEXT, _UNKNOWN)
     fields |= _occasional("filter_ids" if hook == "outlet" else "event")
-    lacks: dict[str, Place] = {key: (METADATA, key) for key in ("files", "features", "variables", "tool_ids")}
-    lacks |= {"metadata": (METADATA,), "message_id": ("body", "id")}
+    lacks: dict[str, Place] = {"message_id": ("body", "id")}
+    if hook == "outlet":
+        lacks |= {key: (METADATA, key) for key in ("files", "features", "variables", "tool_ids")}
+        lacks["metadata"] = (METADATA,)
     return Shape(f"{_OWNERS[hook]} body", fields, is_open=hook == "outlet", lacks=lacks)
 
 

@@ -25,6 +25,7 @@ BOTH = ", __user__, __metadata__"
         ("pipe", "print(__metadata__.get('chat'))", "get_chat_by_id"),
         ("pipe", "print(body.get('files', []))", "__metadata__.get('files')"),
         ("pipe", "if 'metadata' in body:\n    print(body['metadata'])", "the test never finds it"),
+        ("action", "print(__user__.get('language'))", "accept-language"),
         ("inlet", "body['mesages'] = []", "nothing reads"),
         ("inlet", "print(body.get('chta_id') or self.chat())", "__metadata__.get('chat_id')"),
         ("inlet", "print(body.get('chat_id'))", "__metadata__.get('chat_id')"),

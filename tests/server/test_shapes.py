@@ -7,7 +7,7 @@ import pytest
 from client import until, user_message
 
 from owui_lint.server import hooks, shapes
-from owui_lint.server.shapes import Kind, ListOf, MapOf, Occasion, Shape
+from owui_lint.server.forms import Kind, ListOf, MapOf, Occasion, Shape
 from owui_lint.server.versions import NEWEST
 
 NOT_PASSED = "not passed"
