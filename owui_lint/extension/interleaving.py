@@ -50,8 +50,8 @@ class Interleaving:
     def _variables(self) -> dict[str, _Variable]:
         shared = shared_variables(self._ext)
         changes: defaultdict[Path, list[ast.expr]] = defaultdict(list)
-        for node, path in (shared.stores | shared.mutations).items():
-            changes[path[:2]].append(node)
+        for change in shared.changes:
+            changes[change.path[:2]].append(change.node)
         return {
             str(variable[1]): _Variable(self._ext, nodes, (node for node, _ in shared.mentions(variable)))
             for variable, nodes in changes.items()

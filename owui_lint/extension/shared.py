@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from ..python.containers import ADDERS
 from ..python.objects import Instance, OwnClass
-from ..python.places import Key, Step, VariableKey, item_access, place_of
+from ..python.places import Key, Step, VariableKey, item_access, literal_key, place_of
 from ..python.scopes import Class, Routine, Scope, text_of
 from .base import Extension, cached
 from .reach import at_load, in_use
@@ -15,7 +15,20 @@ from .reach import at_load, in_use
 Path = tuple[Scope | Step, ...]
 
 _MAX_ALIASES = 5
-_MUTATORS = (*ADDERS, "extend", "update", "pop", "remove", "discard", "clear")
+_ADD = ("append", "add", "insert", "extend", "update")
+_OTHERWISE_CHANGE = ("pop", "remove", "discard", "clear", "setdefault")
+_GROW_OR_TRIM = (ast.BinOp, ast.Subscript, ast.List, ast.ListComp, ast.SetComp, ast.DictComp)
+
+
+class Change(NamedTuple):
+    node: ast.expr  # the target, or the object that a call changes
+    path: Path
+    value: ast.expr | None  # where to look for what it is given
+    is_addition: bool = False  # whether it builds on what the variable held, as `+=` and `append` do
+
+    @property
+    def is_keyed(self) -> bool:
+        return any(isinstance(step, VariableKey) for step in self.path)
 
 
 class SharedVariables:
@@ -26,48 +39,53 @@ class SharedVariables:
         self._objects: dict[ast.arg, Path] = {}
 
     @cached_property
-    def stores(self) -> dict[ast.expr, Path]:
-        """What requests assign: each target, and the first argument of each `setattr`."""
+    def changes(self) -> list[Change]:
+        """What requests do to shared variables."""
+        found = [*self._assignments(), *self._set_by_name(), *self._mutations()]
+        shared = [change for change in found if len(change.path) > 1 and not self._has_setter(change.path)]
+        return [change for change in shared if self._index.scope_of(change.node) in in_use(self._ext)]
+
+    def _assignments(self) -> Iterator[Change]:
         index = self._index
-        targets: list[ast.expr] = [node for name in index.stored_attributes for node in index.stores(name)]
+        attributes = [node for name in index.stored_attributes for node in index.stores(name)]
+        # A constructor sets up an object that no other request has yet.
+        targets: list[ast.expr] = [node for node in attributes if index.scope_of(node).name != "__init__"]
         targets += [node for node in index.all(ast.Subscript) if type(node.ctx) is ast.Store]
         for name in {name for statement in index.all(ast.Global) for name in statement.names}:
             targets += [node for node in index.module.bindings.get(name, ()) if isinstance(node, ast.Name)]
-        found = {node: self._stored_path(node) for node in targets if self._is_in_a_method(node)}
-        found |= {call.args[0]: self._set_by_name(call) for call in index.calls("setattr") if call.args[2:]}
-        return self._by_requests(found)
+        for target in targets:
+            if path := self._path(target):
+                yield Change(target, path, target, self._builds_on_itself(target, path))
 
-    def _is_in_a_method(self, node: ast.AST) -> bool:
-        """Most stores are in a constructor, which sets up an object that no other request has yet."""
-        scope = self._index.scope_of(node)
-        is_on_new_object = scope.name == "__init__" and isinstance(node, ast.Attribute)
-        return isinstance(scope, Routine) and not is_on_new_object
+    def _builds_on_itself(self, target: ast.expr, path: Path) -> bool:
+        if isinstance(self._index.parents[target], ast.AugAssign):
+            return True
+        value = self._index.assigned(target)
+        if not isinstance(value, _GROW_OR_TRIM):
+            return False
+        parts = [
+            part for part in ast.walk(value) if type(part) is type(target) and isinstance(part, ast.expr)
+        ]
+        return any(self._path(part) == path for part in parts)
 
-    def _by_requests(self, paths: dict[ast.expr, Path]) -> dict[ast.expr, Path]:
-        shared = {node: path for node, path in paths.items() if len(path) > 1}
-        return {
-            node: path for node, path in shared.items() if self._index.scope_of(node) in in_use(self._ext)
-        }
+    def _set_by_name(self) -> Iterator[Change]:
+        for call in self._index.calls("setattr"):
+            if len(call.args) == 3 and (owner := self._path(call.args[0])):
+                name = text_of(call.args[1])
+                yield Change(call.args[0], (*owner, name) if name else owner, call.args[2])
 
-    def _stored_path(self, target: ast.expr) -> Path:
-        is_global = isinstance(target, ast.Name)
-        return (self._index.module, getattr(target, "id", "")) if is_global else self._path(target)
+    def _mutations(self) -> Iterator[Change]:
+        for name in (*_ADD, *_OTHERWISE_CHANGE):
+            for method in self._index.attributes.get(name, ()):
+                call = self._index.call_of(method)
+                if call and (path := self._path(method.value)):
+                    yield from _changes_by(call, method, path)
 
-    def _set_by_name(self, call: ast.Call) -> Path:
-        owner, name = self._path(call.args[0]), text_of(call.args[1])
-        return (*owner, name) if owner and name else owner
-
-    def assigned(self, store: ast.expr) -> ast.expr:
-        """The expression from which `origins` finds what a store is given."""
-        parent = self._index.parents[store]
-        return parent.args[2] if isinstance(parent, ast.Call) else store
-
-    @cached_property
-    def mutations(self) -> dict[ast.expr, Path]:
-        """The containers that requests change by a method such as `append`."""
-        methods = [call.func for call in self._index.calls(*_MUTATORS)]
-        owners = [method.value for method in methods if isinstance(method, ast.Attribute)]
-        return self._by_requests({owner: self._path(owner) for owner in owners})
+    def _has_setter(self, path: Path) -> bool:
+        """What a property does with a value is written in its own code."""
+        owner, name = path[:2]
+        members = self._ext.classes.member(owner, str(name)) if isinstance(owner, Class) else ()
+        return len(path) == 2 and any(isinstance(member, ast.FunctionDef) for member in members)
 
     def mentions(self, variable: Path) -> Iterator[tuple[ast.expr, Path]]:
         """Each use of one variable, with the attributes and items that are taken from it there."""
@@ -131,8 +149,11 @@ class SharedVariables:
 
     def is_receiver(self, node: ast.AST) -> bool:
         """Whether it is the `self` of some method, and not an object that is made on the spot."""
-        sources = [node] if self._is_self(node) else self._ext.origins.of(node)
-        return bool(sources) and all(map(self._is_self, sources))
+        if self._is_self(node):
+            return True
+        way_back = self._ext.origins.ingredients(node, lambda part: False)
+        is_copied = any(isinstance(place, ast.Call) for place in way_back)
+        return not is_copied and any(map(self._is_self, way_back))
 
     def _is_self(self, node: ast.AST) -> bool:
         method = self._index.scope_of(node)
@@ -150,6 +171,16 @@ class SharedVariables:
             is_at_load = all(scope in at_load(ext) and scope not in in_use(ext) for scope in places)
             self._built_once[cls] = bool(places) and is_at_load and ext.classes.is_plain(cls)
         return self._built_once[cls]
+
+
+def _changes_by(call: ast.Call, method: ast.Attribute, path: Path) -> Iterator[Change]:
+    given = call.args[-1] if call.args and method.attr in _ADD else None
+    if method.attr == "update" and isinstance(given, ast.Dict):
+        for key, value in zip(given.keys, given.values, strict=True):
+            step = literal_key(key) if key else None
+            yield Change(method.value, (*path, step or VariableKey("")), value)
+    else:
+        yield Change(method.value, path, given, is_addition=True)
 
 
 def _cls_names(ext: Extension, cls: Class) -> list[ast.Name]:

@@ -16,6 +16,8 @@ from .uses import How, Use
 from .value import Value, may_lead_to
 
 _CONNECT_IF_GIVEN_A_HOST = ("smtplib.SMTP", "smtplib.SMTP_SSL", "ftplib.FTP", "ftplib.FTP_TLS")
+_MAY_BE_POLLED = ("threading.", "concurrent.", "subprocess.", "asyncio.")
+_POLLS = ("done", "is_alive", "poll", "is_set", "wrap_future")
 _OPEN_SQLITE = ("sqlite3.connect", "sqlite3.Connection")
 _LEAVE_UNREAD = (How.ENTERED, How.ATTRIBUTE, How.TESTED, How.COMPARED, How.DROPPED)
 
@@ -30,7 +32,7 @@ class Mismatch(NamedTuple):
 
     node: ast.expr
     path: str
-    written: str  # the keyword or keywords in the file
+    written: str  # keywords, or a dot and an attribute
     needed: str  # "" for none
 
 
@@ -90,9 +92,20 @@ class ClientUses:
     @cached_property
     def calls(self) -> list[LibraryCall]:
         """The calls that run in the thread of the code around them."""
-        return [
+        here = [
             LibraryCall(site.call, path) for site, path in self._sites if site.manner is not Manner.THREAD
         ]
+        return [*here, *self._computed_verbs()]
+
+    def _computed_verbs(self) -> Iterator[LibraryCall]:
+        """`getattr(requests, method)(url)` is a request, whatever the method."""
+        for lookup in [use.site for use in self._uses if last_name(use.site) == "getattr"]:
+            if not isinstance(lookup, ast.Call):
+                continue
+            owner = self._values.path(lookup.args[0])
+            if clients.blocks(f"{owner}.request") and not self._values.path(lookup):
+                calls = [self._index.call_of(use.node) for use in self._program.graph.uses(lookup)]
+                yield from (LibraryCall(call, f"{owner}.request") for call in calls if call)
 
     # Blocking
 
@@ -114,9 +127,22 @@ class ClientUses:
             return bool(call.args or call.keywords)
         if path == "time.sleep":
             return not call.args or self._values.of(call.args[0]).truth is not False
+        if path.startswith(_MAY_BE_POLLED) and "()" in path:
+            return not self._is_polled(call)
         if path.startswith("sqlite3."):
             return not self._is_all_in_memory
         return not (path.startswith("socket.") and "()" in path and self._has_quick_sockets)
+
+    def _is_polled(self, call: ast.Call) -> bool:
+        """Whether it gives up at once, or the function has awaited the end in a way of its own."""
+        limit = call.args[0] if call.args else keyword(call, "timeout")
+        if getattr(limit, "value", None) == 0:
+            return True
+        scope = self._index.scope_of(call)
+        polls = [
+            poll for poll in scope.all(ast.Call) if last_name(poll) in _POLLS and poll.lineno < call.lineno
+        ]
+        return bool(polls and scope.all(ast.Await))
 
     @cached_property
     def _is_all_in_memory(self) -> bool:
@@ -190,6 +216,8 @@ class ClientUses:
 
     def _mismatch(self, use: Use) -> Mismatch | None:
         node = use.node
+        if isinstance(use.site, ast.Attribute) and use.how is How.ATTRIBUTE:
+            return self._foreign_attribute(use.site)
         if use.how not in (How.AWAITED, How.ENTERED, How.ITERATED) or not isinstance(node, ast.expr):
             return None
         if use.how is How.AWAITED:
@@ -203,6 +231,12 @@ class ClientUses:
         if isinstance(construct, ast.AsyncWith | ast.AsyncFor) or getattr(construct, "is_async", False):
             return Mismatch(node, paths[0], f"async {plain}", plain) if styles == {Style.SYNC} else None
         return Mismatch(node, paths[0], plain, f"async {plain}") if styles == {Style.ASYNC} else None
+
+    def _foreign_attribute(self, node: ast.Attribute) -> Mismatch | None:
+        paths = self._sure_paths(node.value) if type(node.ctx) is ast.Load else []
+        counterparts = {clients.describe(path).counterparts.get(node.attr) for path in paths}
+        needed = counterparts.pop() if len(counterparts) == 1 else None
+        return Mismatch(node, paths[0], f".{node.attr}", f".{needed}") if needed else None
 
     def _sure_paths(self, node: ast.expr) -> list[str]:
         return self._values.paths(node) if self._values.of(node).without_none.are_all(Imported) else []

@@ -4,7 +4,7 @@ An object is known by its path, as `Imported` spells it: `httpx.Client().get` is
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Style(Enum):
 
 
 class Api(NamedTuple):
-    """A module, or a kind of object. Every text is a pattern that has to match in full."""
+    """A module, or a kind of object. The first five fields are patterns that have to match in full."""
 
     path: str  # without the package's name
     blocks: str = ""  # the calls that wait, and hold up the thread meanwhile
@@ -26,6 +26,7 @@ class Api(NamedTuple):
     returns: str = ""  # the calls that give their result at once
     starts: str = ""  # the calls that run by themselves, and give a future to await
     style: Style | None = None
+    counterparts: Mapping[str, str] = {}  # its own names for what other libraries' objects have
     is_stream: bool = False  # Reading it waits for the other end.
     is_thread_bound: bool = False
     has_transactions: bool = False
@@ -133,7 +134,12 @@ _LIBRARIES: dict[str, list[Api]] = {
     "requests": [
         Api(r"(\.api)?", _VERBS),
         Api(_REQUESTS_SESSION, f"{_VERBS}|send", style=SYNC),
-        Api(_REQUESTS_REPLY, returns="json|raise_for_status", style=SYNC),
+        Api(
+            _REQUESTS_REPLY,
+            returns="json|raise_for_status",
+            style=SYNC,
+            counterparts={"status": "status_code"},
+        ),
         Api(rf"{_REQUESTS_REPLY}\.iter_(lines|content)\(\)", style=SYNC),
     ],
     "urllib3": [Api(r"(\.PoolManager\(\))?", "request")],
@@ -148,7 +154,17 @@ _LIBRARIES: dict[str, list[Api]] = {
     ],
     "aiohttp": [
         Api(r"\.ClientSession\(\)", awaits=f"{_VERBS}|ws_connect|close", style=ASYNC),
-        Api(_AIOHTTP_REQUEST, awaits="json|text|read", returns="raise_for_status", style=ASYNC),
+        Api(
+            _AIOHTTP_REQUEST,
+            awaits="json|text|read",
+            returns="raise_for_status",
+            style=ASYNC,
+            counterparts={
+                "status_code": "status",
+                "iter_lines": "content",
+                "iter_content": "content.iter_any()",
+            },
+        ),
         Api(rf"{_AIOHTTP_REQUEST}\.content", awaits="read|readline|readany", style=ASYNC),
         Api(rf"{_AIOHTTP_REQUEST}\.content\.iter_\w+\(\)", style=ASYNC),
         Api(r"\.ClientSession\(\)\.ws_connect\(\)", awaits=r"send_\w+|receive\w*|close", style=ASYNC),

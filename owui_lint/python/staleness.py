@@ -69,9 +69,6 @@ class Reads:
     def may_set(self, variable: int) -> bool:
         return bool((self.end.fresh | self.end.stale) >> variable & 1)
 
-    def always_sets(self, variable: int) -> bool:
-        return not (self.end.inherited | self.end.exposed) >> variable & 1
-
 
 def trace(
     index: Index, starts: Iterable[Scope], accesses: Mapping[Scope, list[Access]]

@@ -187,7 +187,8 @@ def sync_async_mismatch(ext: Extension) -> Hits:
     '''A library's async object is used as a sync one, or the reverse.
 
     An `aiohttp` session, an `httpx.AsyncClient` and an `asyncio.Lock` take `async with` and `async for`.
-    `requests`, `httpx.Client`, a file and a thread lock take neither those nor `await`.
+    `requests`, `httpx.Client`, a file and a thread lock take neither those nor `await`. A reply of
+    `aiohttp` has `status` where one of `requests` has `status_code`.
 
     Example:
         import asyncio
@@ -211,6 +212,8 @@ def sync_async_mismatch(ext: Extension) -> Hits:
 def _in_place_of(written: str, needed: str, path: str) -> str:
     if needed.startswith("async"):
         return f"write '{needed}', in an 'async def'"
+    if needed.startswith("."):
+        return f"write '{needed}'"
     if needed:
         return f"write '{needed}', or use an async counterpart"
     function = path.removesuffix("()")

@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from ..extension.base import Extension
-from ..extension.state import Kind, Leak, leaks
+from ..extension.request_data import Kind
+from ..extension.state import Leak, leaks
 from ..findings import Hit, Outcome
 from ..python.scopes import Scope
 from .base import ERROR, Hits, listed, rule

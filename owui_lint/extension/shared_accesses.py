@@ -1,0 +1,118 @@
+"""Where each function reads and sets some shared variables, and where it lets other requests run."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..python.calls import Manner, Site
+from ..python.holding import Held
+from ..python.objects import OwnFunction
+from ..python.places import VariableKey
+from ..python.scopes import Function, Scope
+from ..python.staleness import Access
+from .base import Extension
+from .loop import holding
+from .reach import in_use
+from .shared import Path, overlap, shared_variables
+
+_Numbered = list[tuple[int, Path]]
+
+
+class Accesses:
+    """The variables are numbered by their place in `paths`."""
+
+    def __init__(self, ext: Extension, paths: list[Path]) -> None:
+        self._ext = ext
+        self._shared = shared_variables(ext)
+        # By the first step past the name, so that each of many keys of one dict finds its own at once.
+        self._by_name: defaultdict[Path, defaultdict[Path, _Numbered]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        for variable, path in enumerate(paths):
+            self._by_name[path[:2]][path[2:3]].append((variable, path))
+
+    def _overlapping(self, used: Path) -> _Numbered:
+        if used[:2] not in self._by_name:
+            return []
+        groups = self._by_name[used[:2]]
+        is_exact = len(used) > 2 and not isinstance(used[2], VariableKey)
+        near = [groups.get((), []), groups.get(used[2:3], [])] if is_exact else groups.values()
+        return [(variable, path) for group in near for variable, path in group if overlap(path, used)]
+
+    def by_scope(self) -> dict[Scope, list[Access]]:
+        found = {scope: [*self._calls(scope), *self._pauses(scope)] for scope in in_use(self._ext)}
+        for access in (*self._stores(), *self._reads(), *self._properties()):
+            found.setdefault(self._ext.index.scope_of(access.node), []).append(access)
+        return found
+
+    def _stores(self) -> Iterator[Access]:
+        for change in self._shared.changes:
+            covered = [n for n, path in self._overlapping(change.path) if len(path) >= len(change.path)]
+            if covered and not change.is_addition and not change.is_keyed:
+                yield Access(change.node, stores=covered)
+
+    def _reads(self) -> Iterator[Access]:
+        replaced = {change.node for change in self._shared.changes if not change.is_addition}
+        for name in self._by_name:
+            for node, used in self._shared.mentions(name):
+                is_store = node in replaced or isinstance(getattr(node, "ctx", None), ast.Del)
+                # To assign `self.user["name"]` is to read `self.user`.
+                read = [n for n, path in self._overlapping(used) if not is_store or len(path) < len(used)]
+                yield Access(node, reads=read)
+
+    def _calls(self, scope: Scope) -> Iterator[Access]:
+        ext = self._ext
+        for site in ext.reach.sites_in(scope):
+            if not self._is_on_a_new_instance(site):
+                yield Access(
+                    site.call,
+                    callee=site.function,
+                    is_deferred=self._runs_later(site),
+                    is_locked=self._is_locked(site.call),
+                )
+
+    def _properties(self) -> Iterator[Access]:
+        index = self._ext.index
+        for getter in index.functions:
+            if getter.is_property and "setter" not in getter.decorator_names:
+                reads = [node for node in index.attributes.get(getter.name, ()) if type(node.ctx) is ast.Load]
+                yield from (Access(node, callee=getter) for node in reads)
+
+    def _is_on_a_new_instance(self, site: Site) -> bool:
+        callee = site.call.func
+        if not isinstance(callee, ast.Attribute) or not self._ext.is_self(callee.value):
+            return site.function is self._ext.method("__init__")
+        return not self._shared.is_receiver(callee.value)
+
+    def _runs_later(self, site: Site) -> bool:
+        ext, function = self._ext, site.function
+        is_handed_out = isinstance(ext.index.parents[site.call], ast.Return)
+        if function and function.is_generator:
+            return is_handed_out
+        return holding(ext).starts_task(site.call) or site.manner is Manner.THREAD
+
+    def _pauses(self, scope: Scope) -> Iterator[Access]:
+        """Where other requests get their turn. A call of the file's own coroutine has its callee's."""
+        pauses: list[ast.expr] = [
+            node for node in scope.all(ast.Await) if not self._is_own_coroutine(node.value)
+        ]
+        pauses += [loop.iter for loop in scope.all(ast.AsyncFor)]
+        pauses += [item.context_expr for block in scope.all(ast.AsyncWith) for item in block.items]
+        if self._is_stream(scope):
+            pauses += scope.all(ast.Yield)
+        return (Access(node, pauses=True, is_locked=self._is_locked(node)) for node in pauses)
+
+    def _is_stream(self, scope: Scope) -> bool:
+        """Whether what it yields is waited for, as by the server, and not taken at once or by `with`."""
+        if not isinstance(scope, Function) or scope.is_wrapped:
+            return False
+        return scope.is_async or self._ext.host.calls(scope)
+
+    def _is_own_coroutine(self, node: ast.expr) -> bool:
+        callees = self._ext.values.of(node.func).without_none if isinstance(node, ast.Call) else ()
+        return bool(callees) and all(
+            isinstance(callee, OwnFunction) and callee.is_async for callee in callees
+        )
+
+    def _is_locked(self, node: ast.AST) -> bool:
+        return Held.ASYNC_LOCK in holding(self._ext).within_function(node)
