@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from ..python.calls import Manner, Site
 from ..python.client_uses import LibraryCall
-from ..python.containers import Display
 from ..python.forgotten import Fate, Fates, handed_to_thread
-from ..python.library import Imported
-from ..python.objects import OwnClass, OwnFunction
+from ..python.objects import OwnFunction
 from ..python.scopes import Function
 from ..python.uses import How, Use
 from ..python.value import NONE, Value
 from .base import Extension, cached
 from .loop import client_uses
 from .reach import may_run
+from .server_values import ServerObject
+from .shapes import Channel, Handed
 
 
 class Forgotten(NamedTuple):
@@ -49,30 +49,15 @@ def _server_takes_data(ext: Extension, use: Use) -> bool:
     if use.how is How.STORED:
         holder = use.site.func if isinstance(use.site, ast.Call) else use.site
         owners = ext.values.of(getattr(holder, "value", None)).without_none
-        return bool(owners) and all(_is_servers_data(ext, holder, owner) for owner in owners)
+        return owners.are_all(Handed)
     if use.how is How.ARGUMENT and isinstance(use.site, ast.Call):
         callees = ext.values.of(use.site.func).without_none
-        return bool(callees) and all(map(_is_servers_coroutine_function, callees))
+        return bool(callees) and all(map(_takes_data, callees))
     return False
 
 
-def _is_servers_data(ext: Extension, holder: ast.AST, owner: Value) -> bool:
-    """A dict or a list that the server has passed in, such as the body."""
-    if owner.kind not in (dict, list) or isinstance(owner, Display):
-        return False
-    return any(isinstance(source, ast.arg) for source in ext.origins.of(_root(holder)))
-
-
-def _root(node: ast.AST) -> ast.AST:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node
-
-
-def _is_servers_coroutine_function(callee: Value) -> bool:
-    """An emitter, or a function of the server's. Only its `create_task` takes a coroutine."""
-    is_foreign = not isinstance(callee, OwnFunction | OwnClass | Imported)
-    return is_foreign and callee.is_async and "create_task" not in repr(callee)
+def _takes_data(callee: Value) -> bool:
+    return isinstance(callee, Channel) or (isinstance(callee, ServerObject) and callee.takes_data)
 
 
 def forgotten_coroutines(ext: Extension) -> Iterator[Forgotten]:

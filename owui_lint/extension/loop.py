@@ -8,7 +8,8 @@ from ..python.client_uses import ClientUses, LibraryCall
 from ..python.effects import Effects
 from ..python.holding import Holding
 from ..python.scopes import Scope, last_name
-from ..python.source import start_of
+from ..python.source import end_of, start_of
+from . import internals
 from .base import Extension, cached
 from .reach import at_load, on_loop
 
@@ -33,10 +34,9 @@ def effects(ext: Extension) -> Effects:
 @cached
 def blocking_calls(ext: Extension) -> dict[Scope, list[LibraryCall]]:
     """By scope and in source order, the calls that wait for the network, a process or the clock."""
+    calls = [*client_uses(ext).blocking, *map(LibraryCall._make, internals.blocking_calls(ext))]
     found = defaultdict(list)
-    for blocking in sorted(
-        client_uses(ext).blocking, key=lambda b: (start_of(b.call), b.call.end_col_offset)
-    ):
+    for blocking in sorted(calls, key=lambda blocking: (start_of(blocking.call), end_of(blocking.call))):
         found[ext.index.scope_of(blocking.call)].append(blocking)
     return dict(found)
 
