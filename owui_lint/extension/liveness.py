@@ -30,29 +30,30 @@ def _waits_for_argument(ext: Extension, node: ast.AST, scope: Scope) -> bool:
 @cached
 def _live_scopes(ext: Extension) -> dict[Scope, Scope]:
     index = ext.index
+    used_classes = {cls for cls in index.classes if ext.cls in (cls, cls.parent) or index.mentions(cls.name)}
+    unused = {method for cls in index.classes if cls not in used_classes for method in index.children(cls)}
     named_in: defaultdict[Scope, list[Scope]] = defaultdict(list)
     for name, namesakes in index.definitions.items():
         for scope in {index.scope_of(mention) for mention in index.mentions(name)}:
             named_in[scope] += namesakes
-    used_classes = {ext.cls, *(cls for cls in index.classes if index.mentions(cls.name))}
 
     def neighbours(scope: Scope) -> Iterator[Scope]:
-        yield from named_in[scope]
-        for child in index.children(scope):
-            if not isinstance(child, Function) or _is_called_unseen(ext, child, used_classes):
-                yield child
+        unnamed = [child for child in index.children(scope) if _runs_unnamed(ext, child)]
+        return (
+            other for other in (*named_in[scope], *unnamed) if isinstance(other, Class) or other not in unused
+        )
 
     return spread([index.module, *entry_points(ext)], neighbours)
 
 
-def _is_called_unseen(ext: Extension, function: Function, used_classes: set[Class]) -> bool:
-    """By a decorator, by Python itself, by a base from elsewhere, or through `getattr`."""
-    cls = function.parent
-    if not isinstance(cls, Class):
-        return function.is_wrapped
-    if cls not in used_classes and cls.parent is not ext.cls:
-        return False
-    is_special = function.name.startswith("__") and function.name.endswith("__")
-    if is_special or (function.is_wrapped and not function.is_property):
+def _runs_unnamed(ext: Extension, scope: Scope) -> bool:
+    """A class body or lambda, or what Python, a decorator, a base from elsewhere or `getattr` may call."""
+    if not isinstance(scope, Function):
         return True
-    return bool(ext.classes.foreign_bases(cls)) or ext.members.is_read_by_name(cls, function.name)
+    cls = scope.parent
+    if not isinstance(cls, Class):
+        return scope.is_wrapped
+    is_special = scope.name.startswith("__") and scope.name.endswith("__")
+    if is_special or (scope.is_wrapped and not scope.is_property):
+        return True
+    return bool(ext.classes.foreign_bases(cls)) or ext.members.is_read_by_name(cls, scope.name)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..python.imports import Import
 from ..python.scopes import text_of
-from ..python.standard_misuse import depends_on_platform
+from ..python.standard_misuse import depends_on_platform, is_fallback
 from ..server import api, frontmatter, packages
 from ..server.versions import Version
 from .base import Extension
@@ -37,7 +37,8 @@ def missing_imports(ext: Extension) -> list[MissingImport]:
     if required is None:
         return []
     unprovided = [imported for imported in lacking if required.isdisjoint(_providers(imported))]
-    unguarded = [imported for imported in unprovided if _is_unguarded(ext, imported)]
+    optional = _optional_packages(ext, unprovided)
+    unguarded = [imported for imported in unprovided if _is_unguarded(ext, imported, optional)]
     return [_describe(imported) for imported in unguarded]
 
 
@@ -95,26 +96,27 @@ def _runs_installer(ext: Extension) -> bool:
     return any(_INSTALL_COMMAND.match(text_of(node) or "") for node in ast.walk(ext.index.tree))
 
 
-def _is_unguarded(ext: Extension, imported: Import) -> bool:
+def _is_unguarded(ext: Extension, imported: Import, optional: set[str]) -> bool:
     statement = imported.statement
     if ext.index.scope_of(statement) is ext.index.module:
         return ext.guards.is_unconditional(statement)
-    if not is_live(ext, statement) or _is_optional(ext, imported.package):
+    if not is_live(ext, statement) or imported.package in optional:
         return False
     return not depends_on_platform(ext.program, statement)
 
 
-def _is_optional(ext: Extension, package: str) -> bool:
-    """Whether the file anywhere provides for a package to be absent."""
-    statements = [imported.statement for imported in ext.imports if imported.package == package]
-    for statement in statements:
-        is_fallback = any(
-            isinstance(parent, ast.ExceptHandler) for _, parent in ext.index.ancestors(statement)
-        )
-        if is_fallback or ext.guards.catcher(statement, _ERROR) or ext.guards.expects(statement, _ERROR):
-            return True
-    probes = [call.args[0] for call in ext.index.calls("find_spec", "import_module") if call.args]
-    return any((ext.values.of(probe).text or package).partition(".")[0] == package for probe in probes)
+def _optional_packages(ext: Extension, imports: list[Import]) -> set[str]:
+    """Those whose absence the file provides for anywhere."""
+    optional = {imported.package for imported in imports if _may_fail(ext, imported.statement)}
+    for probe in ext.index.calls("find_spec", "import_module"):
+        module = ext.values.of(probe.args[0]).text if probe.args else None
+        optional |= {module.partition(".")[0]} if module else {imported.package for imported in imports}
+    return optional
+
+
+def _may_fail(ext: Extension, statement: ast.stmt) -> bool:
+    is_caught = ext.guards.catcher(statement, _ERROR) or ext.guards.expects(statement, _ERROR)
+    return bool(is_caught) or is_fallback(ext.program, statement)
 
 
 def _describe(imported: Import) -> MissingImport:

@@ -2,8 +2,10 @@
 
 import ast
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
+from .classes import BASE_MODEL
 from .objects import Instance, OwnClass
 from .program import Program
 from .scopes import Class, Function, last_name, text_of
@@ -26,10 +28,11 @@ class Absent(NamedTuple):
 
 
 def absent_members(program: Program, ignored: Collection[Class] = ()) -> Iterator[Absent]:
+    lacks = cache(partial(_lacks, program))
     for read in _doubtful_reads(program, ignored):
         owners = program.values.of(read.value).without_none
         own = [owner for owner in owners if isinstance(owner, Instance | OwnClass)]
-        if own and len(own) == len(owners) and all(_lacks(program, owner, read.attr) for owner in own):
+        if own and len(own) == len(owners) and all(lacks(owner, read.attr) for owner in own):
             if not is_asked_for(program, read):
                 yield Absent(read, min((owner.cls for owner in own), key=lambda cls: start_of(cls.node)))
     for cls in program.index.classes:
@@ -87,7 +90,7 @@ def _is_closed(program: Program, cls: Class) -> bool:
             return False
         if not owner.bindings.keys().isdisjoint(_OPENERS):
             return False
-    return all(base == "pydantic.BaseModel" for base in program.classes.foreign_bases(cls))
+    return all(base in BASE_MODEL for base in program.classes.foreign_bases(cls))
 
 
 def _lacks(program: Program, owner: Instance | OwnClass, name: str) -> bool:
@@ -98,6 +101,8 @@ def _lacks(program: Program, owner: Instance | OwnClass, name: str) -> bool:
         return False
     if not classes.is_plain(cls) and classes.declares(cls, name):
         return False  # A field.
+    if program.index.calls("__setattr__") or program.index.stores("__class__"):
+        return False
     stores = [store for store in program.index.stores(name) if _is_plain_store(program, store)]
     holders = [value for store in stores for value in program.values.of(store.value) or [None]]
     return all(_is_unrelated(program, holder, cls) for holder in holders)
@@ -130,16 +135,15 @@ def _read_before_set(program: Program, cls: Class) -> Iterator[Absent]:
     init = program.classes.defined(cls, "__init__")
     if not isinstance(init, Function) or init.parent is not cls or not init.parameters:
         return
-    for owner in init.reads.get(init.parameters[0].name, ()):
-        read = index.parents[owner]
-        if not isinstance(read, ast.Attribute) or type(read.ctx) is not ast.Load:
-            continue
-        stores = index.stores(read.attr)
-        statement = index.statement(read)
+    uses = [index.parents[owner] for owner in init.reads.get(init.parameters[0].name, ())]
+    reads = [node for node in uses if isinstance(node, ast.Attribute) and type(node.ctx) is ast.Load]
+    first_reads = {read.attr: read for read in sorted(reads, key=start_of, reverse=True)}
+    for name, read in first_reads.items():
+        stores = index.stores(name)
         if not stores or any(index.scope_of(store) is not init for store in stores):
             continue
         first = min(stores, key=start_of)
-        is_later = index.statement(first) is statement or start_of(first) > start_of(read)
+        is_later = index.statement(first) is index.statement(read) or start_of(first) > start_of(read)
         if is_later and program.guards.is_unconditional(read) and _has_only_stores(program, cls, read):
             yield Absent(read, cls, first)
 

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from .arguments import Binding, bind
 from .calls import Manner, Site
+from .index import Index
 from .objects import OwnClass, OwnFunction
 from .program import Program
 from .scopes import Class, Function, Parameter, Routine, Scope, last_name
 from .source import start_of, words_in
 
+_FEW = 8  # With more functions of one name, it costs less to find out which is meant.
 _SPECIAL_FIELD = re.compile(r"\b(?:ClassVar|KW_ONLY|init|kw_only)\b")
 
 
@@ -29,26 +31,45 @@ def misfit_calls(program: Program) -> Iterator[MisfitCall]:
         handed_on = [site for site in sites if site.manner is Manner.THREAD]
         misfits = [_misfit(program, site) for site in handed_on or sites]
         found = [misfit for misfit in misfits if misfit]
-        if found and len(found) == len(misfits) and not program.guards.expects(call, "TypeError"):
+        if found and len(found) == len(misfits) and not _is_probing(program, call):
             yield min(found, key=lambda misfit: start_of(misfit.callee.node))
+
+
+def _is_probing(program: Program, call: ast.Call) -> bool:
+    """Whether it is one of the signatures that `try` and `except TypeError` go through."""
+    handlers = [node for _, node in program.index.ancestors(call) if isinstance(node, ast.ExceptHandler)]
+    is_second_try = any(handler.type and "TypeError" in words_in(handler.type) for handler in handlers)
+    return is_second_try or program.guards.expects(call, "TypeError")
 
 
 def _doubtful_calls(program: Program) -> set[ast.Call]:
     """Most calls fit every function of their name, and then it does not matter which one is meant."""
-    index, found = program.index, set()
+    index = program.index
+    found: set[ast.Call] = set()
     for name, namesakes in index.definitions.items():
         if name.startswith("__") and name != "__init__":
             continue
-        is_handed_on = False
         for mention in index.mentions(name):
             call = index.call_of(mention)
-            if call and not all(_plainly_fits(program, call, scope) for scope in namesakes):
+            if not call:
+                found.update(_indirect_calls(index, mention))
+            elif len(namesakes) > _FEW or not all(_plainly_fits(program, call, scope) for scope in namesakes):
                 found.add(call)
-            is_handed_on = is_handed_on or not call
-        for function in namesakes:
-            if is_handed_on and isinstance(function, Function) and not function.is_wrapped:
-                found.update(site.call for site in program.calls.callers(function).sites)
     return found
+
+
+def _indirect_calls(index: Index, function: ast.AST) -> Iterator[ast.Call]:
+    """The calls that may run a function under another name, through `partial`, or in a thread."""
+    parent = index.parents[function]
+    if isinstance(parent, ast.keyword):
+        parent = index.parents[parent]
+    if isinstance(parent, ast.Call):
+        yield parent
+        if last_name(parent) == "partial" and parent.func is not function:
+            yield from _indirect_calls(index, parent)
+    elif isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr) and parent.value is function:
+        aliases = parent.targets if isinstance(parent, ast.Assign) else [parent.target]
+        yield from index.calls(*map(last_name, aliases))
 
 
 def _plainly_fits(program: Program, call: ast.Call, scope: Scope) -> bool:
@@ -97,7 +118,7 @@ def _takes_arguments_as_written(program: Program, function: Routine) -> bool:
         made = [cls, *program.classes.subclasses(cls)]
         if any(one.node.decorator_list or one.node.keywords for one in made):
             return False
-    return not function.is_wrapped
+    return not function.is_wrapped and "abstractmethod" not in function.decorator_names
 
 
 def _constructor(program: Program, cls: Class) -> list[Parameter] | None:

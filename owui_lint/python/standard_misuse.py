@@ -7,7 +7,10 @@ from typing import NamedTuple
 from .absent_members import is_asked_for
 from .imports import Import
 from .program import Program
+from .scopes import last_name
 from .standard_library import namespace
+
+_PLATFORM_FACTS = ("sys.platform", "sys.version", "sys.hexversion", "platform.", "os.name")
 
 
 class Misuse(NamedTuple):
@@ -41,7 +44,12 @@ def _in_import(program: Program, imported: Import) -> Iterator[Misuse]:
 
 def _is_optional(program: Program, statement: ast.stmt) -> bool:
     is_caught = program.guards.catcher(statement, "ModuleNotFoundError") is not None
-    return is_caught or depends_on_platform(program, statement)
+    return is_caught or is_fallback(program, statement) or depends_on_platform(program, statement)
+
+
+def is_fallback(program: Program, statement: ast.stmt) -> bool:
+    """Whether an import stands in for another that has failed."""
+    return any(isinstance(parent, ast.ExceptHandler) for _, parent in program.index.ancestors(statement))
 
 
 def _in_use(program: Program, node: ast.expr, path: str) -> Misuse | None:
@@ -71,10 +79,21 @@ def _is_sure(program: Program, misuse: Misuse) -> bool:
 
 def depends_on_platform(program: Program, node: ast.AST) -> bool:
     """Whether a node runs only after a test of the system or Python's version, or of a flag for one."""
+    return program.calls.holds_for_every_call(node, lambda place: _follows_platform_test(program, place))
+
+
+def _follows_platform_test(program: Program, node: ast.AST) -> bool:
     tests = [guard.test for guard in program.guards.at(node)]
     kept = [value for test in tests for value in _values_of_variables(program, test)]
     parts = [part for test in (*tests, *kept) for part in ast.walk(test) if isinstance(part, ast.expr)]
-    return any(program.names.path(part).startswith(("sys.", "platform.", "os.name")) for part in parts)
+    probed = [
+        call.args[0]
+        for call in parts
+        if type(call) is ast.Call and last_name(call) == "hasattr" and call.args
+    ]
+    if any(namespace(program.names.path(owner)) for owner in probed):
+        return True
+    return any(program.names.path(part).startswith(_PLATFORM_FACTS) for part in parts)
 
 
 def _values_of_variables(program: Program, test: ast.expr) -> Iterator[ast.expr]:

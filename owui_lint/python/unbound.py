@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from .bypasses import follows_handler, interruption, is_inside, skipping_branch
+from .bypasses import follows_handler, interruption, skipping_branch
 from .guards import block_of
 from .index import Index
 from .program import Program
 from .scopes import Class, Function, Scope
 from .source import end_of, start_of
 from .states import START, Assigned, Deleted, State, beginnings
-from .undefined import is_bound_above, is_provided_for
+from .undefined import IMPLICIT, is_bound_above, is_provided_for
 
 
 class Cause(Enum):
@@ -36,66 +36,69 @@ def unbound_reads(program: Program) -> Iterator[Unbound]:
     for scope in index.scopes.values():
         if type(scope) is Function or scope is index.module:
             for name, bindings in scope.bindings.items():
-                for read in _doubtful_reads(index, scope, name, bindings):
-                    found = _judge(program, scope, read)
+                first = min(bindings, key=start_of) if len(bindings) > 1 else bindings[0]
+                for read in _doubtful_reads(index, scope, name, first):
+                    found = _judge(program, scope, read, first)
                     if found and not is_provided_for(program, read):
                         yield found
     yield from _early_in_class_bodies(program)
 
 
-def reusing_handlers(index: Index, unbound: Unbound) -> list[ast.ExceptHandler]:
-    """The handlers that take the name of a function's variable for their exception, if that is the fault."""
-    if not isinstance(unbound.node, ast.ExceptHandler) or type(index.scope_of(unbound.read)) is not Function:
-        return []
-    bindings = index.bindings(unbound.read)
-    handlers = [node for node in bindings if isinstance(node, ast.ExceptHandler)]
-    is_variable = any(not any(is_inside(node, handler) for handler in handlers) for node in bindings)
-    return handlers if is_variable else []
+def reusing_handlers(index: Index, name: str, scope: Scope) -> list[ast.ExceptHandler]:
+    """The handlers that name their exception like a variable of their function."""
+    bindings = scope.bindings.get(name, []) if type(scope) is Function else []
+    is_variable = any(not _handler_naming(index, node, name) for node in bindings)
+    return [node for node in bindings if isinstance(node, ast.ExceptHandler)] if is_variable else []
 
 
-def _doubtful_reads(index: Index, scope: Scope, name: str, bindings: list[ast.AST]) -> list[ast.Name]:
+def _handler_naming(index: Index, node: ast.AST, name: str) -> ast.ExceptHandler | None:
+    """The `except ... as name` that a node is, or is in."""
+    handlers = (child for child, _ in index.ancestors(node) if isinstance(child, ast.ExceptHandler))
+    return next((handler for handler in handlers if handler.name == name), None)
+
+
+def _doubtful_reads(index: Index, scope: Scope, name: str, first: ast.AST) -> list[ast.Name]:
     """The reads that the first binding does not plainly come before."""
-    reads = scope.reads.get(name, [])
-    first = min(bindings, key=start_of) if len(bindings) > 1 else bindings[0]
-    if type(index.parents[first]) is ast.AugAssign and type(first) is ast.Name:
-        return [first, *reads]
-    if not reads:
-        return []
+    reads, bindings = scope.reads.get(name, []), scope.bindings[name]
     if len(bindings) > 1 or type(first) is ast.ExceptHandler:
-        handlers = [node for node in bindings if type(node) is ast.ExceptHandler]
-        if handlers or any(type(getattr(node, "ctx", None)) is ast.Del for node in bindings):
-            return [read for read in reads if not any(is_inside(read, handler) for handler in handlers)]
+        if any(
+            type(node) is ast.ExceptHandler or type(getattr(node, "ctx", 0)) is ast.Del for node in bindings
+        ):
+            return [read for read in reads if not _handler_naming(index, read, name)]
     if type(first) is ast.arg:
         return []
+    if type(first) is ast.Name and type(index.parents[first]) is ast.AugAssign:
+        return [first, *reads]
+    return _outside_block(index, scope, reads, first, bindings) if reads else []
+
+
+def _outside_block(
+    index: Index, scope: Scope, reads: list[ast.Name], first: ast.AST, bindings: list[ast.AST]
+) -> list[ast.Name]:
     statement = index.statement(first)
-    holder = index.parents[statement]
     # The target of a loop or of `with` is bound in its own block.
-    start = start_of(first) if hasattr(statement, "body") and statement is not first else end_of(statement)
+    bound_at = start_of(first) if statement is not first and hasattr(statement, "body") else end_of(statement)
+    early = [read for read in reads if (read.lineno, read.col_offset) < bound_at]
+    holder = index.parents[statement]
     if holder is scope.node:
-        return [read for read in reads if read.lineno <= start[0] and start_of(read) < start]
-    block = block_of(statement, holder)
-    last_line = block[-1].end_lineno or 0
-    outside = [
-        read
-        for read in reads
-        if read.lineno > last_line or (read.lineno <= start[0] and start_of(read) < start)
-    ]
-    return [read for read in outside if not _follows_other_binding(read, bindings, last_line)]
+        return early
+    last_line = block_of(statement, holder)[-1].end_lineno or 0
+    late = [read for read in reads if read.lineno > last_line]
+    return early + [read for read in late if not _follows_other_binding(read, bindings, last_line)]
 
 
 def _follows_other_binding(read: ast.Name, bindings: list[ast.AST], after_line: int) -> bool:
     return any(after_line < start_of(binding)[0] < read.lineno for binding in bindings)
 
 
-def _judge(program: Program, scope: Scope, read: ast.Name) -> Unbound | None:
+def _judge(program: Program, scope: Scope, read: ast.Name, first: ast.AST) -> Unbound | None:
     index, variable = program.index, program.flow.variable(read)
     if variable.comprehension or program.flow.foreign_writes(variable):
         return None
-    if scope is index.module and (program.names.implicit(read.id) or program.names.star_imports):
+    if scope is index.module and (read.id in IMPLICIT or program.names.star_imports):
         return None
     state = program.flow.exact_state(read)
     origins = list(beginnings(state)) if state else []
-    first = min(scope.bindings[read.id], key=start_of)
     starts_unbound = START in origins and type(first) is not ast.arg
     deletions = [node for origin in origins if (node := _deletion(index, origin, read))]
     deletions.sort(key=start_of)
@@ -120,12 +123,7 @@ def _deletion(index: Index, origin: State, read: ast.Name) -> ast.AST | None:
     """What has deleted the variable since. A handler does so too when it is left by `raise` or `break`."""
     if isinstance(origin, Deleted):
         return origin.node
-    if not isinstance(origin, Assigned):
-        return None
-    for node, _ in index.ancestors(origin.binding):
-        if isinstance(node, ast.ExceptHandler) and node.name == read.id and not is_inside(read, node):
-            return node
-    return None
+    return _handler_naming(index, origin.binding, read.id) if isinstance(origin, Assigned) else None
 
 
 def _early_in_class_bodies(program: Program) -> Iterator[Unbound]:
@@ -140,7 +138,7 @@ def _early_in_class_bodies(program: Program) -> Iterator[Unbound]:
             if is_bound_above(index, read, module) or is_bound_above(index, read, cls):
                 continue
             is_shared = any(index.scope_of(binding) is not module for binding in module.bindings[name])
-            if is_shared or program.names.implicit(name) or index.comprehension_of(read):
+            if is_shared or name in IMPLICIT or index.comprehension_of(read):
                 continue
             first = min(module.bindings[name], key=start_of)
             early = [node for node in cls.reads[name] if not is_bound_above(index, node, cls)]

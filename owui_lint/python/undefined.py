@@ -10,7 +10,7 @@ from .program import Program
 from .scopes import Class, Scope, last_name, text_of
 from .source import end_of, start_of
 
-_IMPLICIT = frozenset(
+IMPLICIT = frozenset(
     (
         *vars(builtins),
         *("__annotations__", "__builtins__", "__class__", "__file__", "__module__", "__qualname__"),
@@ -33,7 +33,7 @@ def undefined_reads(program: Program) -> Iterator[ast.Name]:
 
 
 def _reads_without_binding(index: Index, scope: Scope) -> Iterator[ast.Name]:
-    names = scope.reads.keys() - _IMPLICIT - index.module.bindings.keys()
+    names = scope.reads.keys() - IMPLICIT - index.module.bindings.keys()
     if type(scope) is not Class:
         names -= scope.bindings.keys()
     for name in names:

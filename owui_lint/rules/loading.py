@@ -2,10 +2,10 @@
 
 from ..extension import load_faults
 from ..extension.base import Extension
-from ..extension.models import BASE_MODEL
 from ..findings import Hit, Outcome
 from ..plans.header import remove_bom
 from ..python import syntax
+from ..python.classes import BASE_MODEL
 from ..python.source import Source, Span
 from .base import ERROR, Hits, outcome_of_error, quoted, rule
 

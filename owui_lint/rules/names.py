@@ -146,17 +146,21 @@ def unbound_variable(ext: Extension) -> Hits:
                 except Exception:
                     return f"No city in {address}"
     '''
-    for unbound in unbound_variables(ext):
+    # A variable is mended once, so it is explained by its first faulty read.
+    found = sorted(unbound_variables(ext), key=lambda unbound: start_of(unbound.read), reverse=True)
+    firsts = {(unbound.read.id, ext.index.scope_of(unbound.read)): unbound for unbound in found}
+    for (name, scope), unbound in firsts.items():
         read = unbound.read
-        if handlers := reusing_handlers(ext.index, unbound):
+        if isinstance(unbound.node, ast.ExceptHandler) and (
+            handlers := reusing_handlers(ext.index, name, scope)
+        ):
             yield from _reused_name(ext, read, handlers)
             continue
         problem, remedy = _explain(ext, unbound)
         outcome = outcome_of_error(ext, read)
-        is_local = isinstance(ext.index.scope_of(read), Function)
-        error = "UnboundLocalError" if is_local else "NameError"
+        error = "UnboundLocalError" if isinstance(scope, Function) else "NameError"
         effect = f"this code raises {error}" if outcome is Outcome.RAISES else None
-        yield Hit(read, problem, outcome, remedy, effect=effect, once_for=(read.id, ext.index.scope_of(read)))
+        yield Hit(read, problem, outcome, remedy, effect=effect)
 
 
 def _reused_name(ext: Extension, read: ast.Name, handlers: list[ast.ExceptHandler]) -> Hits:

@@ -2,7 +2,7 @@
 
 from ..extension.base import Extension
 from ..extension.liveness import is_live
-from ..extension.valves import valve_models
+from ..extension.valves import misplaced, valve_models
 from ..findings import Hit, Outcome
 from ..python.absent_members import Absent, absent_members, member_names
 from ..python.calls import Manner
@@ -10,9 +10,6 @@ from ..python.misfit_calls import MisfitCall, misfit_calls
 from ..python.scopes import Class
 from ..server import hooks
 from .base import ERROR, Hits, listed, nearest, outcome_of_error, quoted, rule
-
-# The rules on valves say more about these, and about the valves' own attributes.
-_VALVE_ATTRIBUTES = ("valves", "Valves", "UserValves")
 
 
 @rule("OWU423", ERROR)
@@ -37,14 +34,23 @@ def attribute_never_set(ext: Extension) -> Hits:
     valves = [model.cls for model in valve_models(ext).values()]
     for absent in absent_members(ext.program, ignored=valves):
         read, cls = absent.read, absent.cls
-        is_valves = read.attr in _VALVE_ATTRIBUTES and cls is ext.cls and not absent.later_store
-        if is_valves or not is_live(ext, read):
+        if _is_fault_of_valves(ext, absent) or not is_live(ext, read):
             continue
         problem, remedy = _explain_absent(ext, absent)
         outcome = outcome_of_error(ext, read)
         effect = "this code raises AttributeError" if outcome is Outcome.RAISES else None
         where = ext.source.name_span(read)
         yield Hit(where, problem, outcome, remedy, effect=effect, once_for=(cls, read.attr))
+
+
+def _is_fault_of_valves(ext: Extension, absent: Absent) -> bool:
+    """The rules on valves say more about a class of them that is misplaced, or never built."""
+    name = absent.read.attr
+    if absent.cls is not ext.cls or absent.later_store:
+        return False
+    if name == "valves":
+        return ext.has("Valves") or misplaced(ext, "Valves") is not None
+    return name in ("Valves", "UserValves") and misplaced(ext, name) is not None
 
 
 def _explain_absent(ext: Extension, absent: Absent) -> tuple[str, str]:
@@ -55,7 +61,9 @@ def _explain_absent(ext: Extension, absent: Absent) -> tuple[str, str]:
     problem = f"nothing gives {absent.cls.name} the attribute {quoted(name)}"
     if name in hooks.ALL_INJECTED:
         return problem, f"the server passes it only as an argument: take '{name}' as a parameter"
-    remedy = "define the method" if ext.index.call_of(absent.read) else f"set 'self.{name}' in __init__"
+    if name == "user_valves" and absent.cls is ext.cls:
+        return problem, """take the parameter '__user__', and read '__user__["valves"]'"""
+    remedy = "define it in the class" if ext.index.call_of(absent.read) else f"set 'self.{name}' in __init__"
     meant = nearest(name, member_names(ext.program, absent.cls) - {name}, 0.8)
     return problem, f"write '{meant}' if that is meant, or else {remedy}" if meant else remedy
 

@@ -82,6 +82,7 @@ def test_a_name_in_a_call_is_reported_once_for_its_remedy():
             "class Sizes:\n    small = 1; large = small + 1\n    for one in (1, 2):\n        last = one",
         ),
         ("return 'a'", "from pydantic import BaseModel\nclass Unused(BaseModel):\n    cells: Missing"),
+        ("return 'a'", "__doc__ = __doc__ or 'A clock'"),
         ("return 'a'", "def hint(value: Missing) -> Missing: ..."),
     ],
 )
@@ -343,6 +344,9 @@ def test_a_name_that_a_standard_module_lacks(top, expression, remedy):
         ("import os, sys", "os.startfile if sys.platform == 'win32' else 0"),
         ("import os\nON_WINDOWS = os.name == 'nt'", "os.startfile if ON_WINDOWS else 0"),
         ("import sys", "sys.frozen if hasattr(sys, 'frozen') else 0"),
+        ("import os, sys\ndef show(): os.startfile('a')", "show() if sys.platform == 'win32' else 0"),
+        ("import base64", "base64.encodebytes if hasattr(base64, 'encodebytes') else base64.encodestring"),
+        ("try:\n    from urllib.parse import quote\nexcept ImportError:\n    from urllib import quote", "1"),
         ("import logging\nlogging.TRACE = 5", "logging.TRACE"),
         ("try:\n    from typing import TypeIs\nexcept ImportError:\n    pass", "1"),
         ("import queue\ndef size(jobs: queue.Jobs): ...", "size(1)"),

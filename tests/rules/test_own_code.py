@@ -61,10 +61,13 @@ def call(text):
     ("body", "words"),
     [
         ("print(self._helpr)", "write '_helper'"),
-        ("self._gone()", "define the method"),
+        ("self._gone()", "define it in the class"),
         ("me = self\nprint(me._gone)", "set 'self._gone' in __init__"),
         ("self._count += 1", "'_count'"),
         ("print(self.__event_emitter__)", "as a parameter"),
+        ("print(self.user_valves)", '__user__["valves"]'),
+        ("print(self.Valves())", "define it in the class"),
+        ("print(self.valves.zone)", "set 'self.valves'"),
         ("print(self._helper.sizes)", "write 'size'"),
         ("print(self.size)", "gives Tools"),
         ("print(Helper().declared)", "'declared'"),
@@ -95,6 +98,7 @@ def test_an_attribute_that_nothing_sets(body, words):
         "for one in [self._helper]:\n    one.mark = 1\nprint(self._helper.mark)",
         "setattr(self, '_' + 'made', 1)\nprint(self._made)",
         "self.__dict__.update(_made=1)\nprint(self._made)",
+        "object.__setattr__(self, '_made', 1)\nprint(self._made)",
         "print(self._maybe if hasattr(self, '_maybe') else 0)",
         "try:\n    print(self._maybe)\nexcept AttributeError:\n    pass",
     ],
@@ -134,6 +138,8 @@ def test_valves_are_left_to_their_own_rules():
 
 
 def test_dead_code_is_left_alone():
+    top = "class Unused:\n    def __init__(self): self.gone()\n    def strip(self): self.gone()"
+    assert codes(tool("return ' '.strip()", top=top, members="def __init__(self): super().__init__()")) == []
     assert codes(tool('return ""', members="def _old(self): return self._gone, self._old(1)")) == []
 
 
@@ -178,6 +184,7 @@ def test_a_call_that_does_not_fit(body, words):
         "Point(1), Point(1, 2, []), Row(cells=1), Empty()",
         "import random\nclass Dice:\n    def choice(self): ...\nrandom.choice([Dice])",
         "try:\n    add()\nexcept TypeError:\n    pass",
+        "try:\n    add(1)\nexcept TypeError:\n    add()",
         "def with_key(f): return lambda: f(1)\n@with_key\ndef job(key): ...\njob()",
         "if id(self):\n    def job(): ...\nelse:\n    def job(key): ...\njob()",
     ],
