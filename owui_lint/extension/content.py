@@ -32,7 +32,8 @@ def text_uses(ext: Extension) -> list[TextUse]:
         sure = [use for use in uses if _is_sure(ext, lookup, use)]
         if uses:
             first = (sure or uses)[0]
-            found.append(TextUse(lookup, first, _raises(first), bool(sure)))
+            raises = not (_extends_the_list(first) or first.how is How.FORMATTED)
+            found.append(TextUse(lookup, first, raises, bool(sure)))
     return found
 
 
@@ -67,7 +68,7 @@ def _needs_text(ext: Extension, use: Use) -> bool:
         return False
     if use.how is How.FORMATTED:
         return _becomes_content(ext, ext.index.parents[use.site])
-    if isinstance(use.site, ast.AugAssign) and use.site.target is use.node:
+    if isinstance(use.site, ast.AugAssign) and _extends_the_list(use):
         return ext.values.of(use.site.value).kind is str
     found = misfit(ext.program, use.node)
     if found is None or any(value.kind is str for value in found.refusing):
@@ -91,9 +92,9 @@ def _becomes_content(ext: Extension, text: ast.AST) -> bool:
     return any(target in _content_stores(ext) for target in targets)
 
 
-def _raises(use: Use) -> bool:
-    is_extended = isinstance(use.site, ast.AugAssign) and use.site.target is use.node
-    return not (is_extended or use.how is How.FORMATTED)
+def _extends_the_list(use: Use) -> bool:
+    """`content += "text"` raises nothing, and keeps the text and the image that were there."""
+    return isinstance(use.site, ast.AugAssign) and use.site.target is use.node
 
 
 # What the author has done about it
@@ -108,7 +109,7 @@ def _is_unprepared(ext: Extension, lookup: Lookup, use: Use) -> bool:
 def _is_sure(ext: Extension, lookup: Lookup, use: Use) -> bool:
     if all(parts.is_rare for parts in ext.values.of(lookup.node).each(ContentParts)):
         return False
-    if _is_flattened(ext) or not may_be_users(ext, lookup.owner):
+    if _extends_the_list(use) or _is_flattened(ext) or not may_be_users(ext, lookup.owner):
         return False
     if any(_is_guarded(ext, node, _tests_length) for node in (lookup.node, use.node)):
         return False

@@ -91,13 +91,16 @@ def _are_worth_a_warning(occasions: list[Occasion]) -> bool:
 
 
 def _is_set_by_file(ext: Extension, lookup: Lookup) -> bool:
-    """Further down in the same function is too late."""
+    """Further down in the same function is too late. A computed key counts only just above."""
     scope = ext.index.scope_of(lookup.node)
-    statement = ext.index.statement(lookup.node)
+    start = start_of(ext.index.statement(lookup.node))
     for shape in lookup.shapes:
         for key in (lookup.key, ANY_KEY):
             for store in stores_into(shape, key, ext.program):
-                if ext.index.scope_of(store.site) is not scope or start_of(store.site) < start_of(statement):
+                is_nearby = ext.index.scope_of(store.site) is scope
+                if is_nearby and start_of(store.site) < start:
+                    return True
+                if not is_nearby and key is not ANY_KEY:
                     return True
     return False
 

@@ -16,10 +16,9 @@ def image_message_as_text(ext: Extension) -> Hits:
     """The `content` of a user's message is used as text.
 
     With an image attached it is a list of parts, such as `{"type": "text", "text": ...}`, and stays one for
-    the rest of the chat. A string method, `+`, `join` or a call of `re` then raises. `+=` adds one part for
-    each character, and an f-string that is written back replaces the image by its code. The content is
-    followed through variables and helpers. Any test of its type on the way, or of a role other than the
-    user's, silences this.
+    the rest of the chat. A string method, `+`, `join` or a call of `re` then raises, and an f-string that is
+    written back replaces the image by its code. The content is followed through variables and helpers. Any
+    test of its type on the way, or of a role other than the user's, silences this.
 
     Example:
     +   from open_webui.utils.misc import get_content_from_message
@@ -36,10 +35,11 @@ def image_message_as_text(ext: Extension) -> Hits:
 
 @rule("OWU908", WARNING)
 def content_assumed_text(ext: Extension) -> Hits:
-    """A message's `content` is used as text where it is seldom a list.
+    """A message's `content` is used as text where that is not sure to fail.
 
     OWU509 reports the messages of users. This reports the rest: an API caller or another filter may give a
-    system or assistant message a list of parts too, and an outlet sees lists in temporary chats.
+    system or assistant message a list of parts too, and an outlet sees lists in temporary chats. It also
+    reports `content += "text"`, which does not raise on a list but adds one part for each character.
 
     Example:
         class Filter:

@@ -54,10 +54,6 @@ _FILE = Shape(
     _occasional("type", "id", "name", "url", "file", "files", "size", "status", "content", "content_type")
     | _occasional("context", "collection_name", "docs"),
 )
-_FEATURES = Shape(
-    "the dict of features",
-    _occasional("web_search", "image_generation", "code_interpreter", "memory", "voice"),
-)
 _OAUTH_TOKEN = Shape("__oauth_token__", {"access_token": _TEXT} | _occasional("id_token", "refresh_token"))
 
 # What to do about keys that no argument holds.
@@ -127,7 +123,7 @@ def _injected(hook: str, name: str, server: Version) -> Field:
         case "__files__":
             return Field(ListOf(_FILE), (Occasion.NO_FILES,) if entry.may_be_none else ())
         case "__features__":
-            return Field(_FEATURES, missing_when=(Occasion.AFTER_TOOL,) if entry.may_be_missing else ())
+            return Field(_features(hook), missing_when=(Occasion.AFTER_TOOL,) if entry.may_be_missing else ())
         case "__tools__":
             return Field(MapOf(_tool(server)))
         case "__body__":
@@ -180,6 +176,14 @@ def _user(server: Version, has_metadata: bool) -> Shape:
 
 
 @cache
+def _features(hook: str) -> Shape:
+    """The switches beside the chat's input. An API caller sends those that it likes, and runs no tool."""
+    always = ("web_search", "image_generation", "code_interpreter")
+    fields = _occasional(*always, when=Occasion.UNKNOWN if hook == hooks.TOOL else Occasion.API)
+    return Shape("the dict of features", fields | _occasional("memory", "voice"))
+
+
+@cache
 def _tool(server: Version) -> Shape:
     """Built-in tools and those of tool servers have other keys than an extension's."""
     fields = _occasional(*shape_history.entries("tools entry", server), "type", "direct", "server", "client")
@@ -212,7 +216,7 @@ def _metadata(hook: str, server: Version) -> Shape:
         "session_id": (Kind.TEXT, Occasion.API),
         "files": (ListOf(_FILE), Occasion.NO_FILES),
         "tool_ids": (ListOf(Kind.TEXT), Occasion.NO_TOOLS if server < _TOOL_IDS_SENT else Occasion.API),
-        "features": (_FEATURES, Occasion.API),
+        "features": (_features(hook), Occasion.API),
         "variables": (Kind.DICT, Occasion.API),
         "user_message": (Kind.DICT, Occasion.API),
         "params": (Shape("the metadata's params", parameters, subject="metadata.params"), Occasion.UNKNOWN),
@@ -279,7 +283,7 @@ def _request(hook: str, server: Version) -> Shape:
         "messages": Field(ListOf(_MODEL_MESSAGE)),
         "stream": Field(Kind.FLAG, missing_when=_API),
         "metadata": Field(_metadata(hook, server)),
-        "features": Field(_FEATURES, missing_when=_API),
+        "features": Field(_features(hook), missing_when=_API),
         "files": Field(ListOf(_FILE), missing_when=(Occasion.NO_FILES,)),
         "tools": Field(Kind.LIST, missing_when=(Occasion.UNSET if hook == "inlet" else Occasion.NO_TOOLS,)),
     }

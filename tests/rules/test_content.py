@@ -34,7 +34,6 @@ def verdict(body, name="inlet"):
         "self._mask(messages[-1]['content'])",
         "re.compile('a').search(messages[-1]['content'])",
         "print('Say: ' + messages[-1]['content'])",
-        "messages[-1]['content'] += ' Be brief.'",
         "messages[-1]['content'] = f\"Be brief. {messages[-1]['content']}\"",
         "print(' '.join(m['content'] for m in messages))",
         "json.loads(messages[-1]['content'])",
@@ -79,6 +78,7 @@ def test_code_that_is_ready_for_a_list(body):
         "[m for m in messages if 'assistant' == m['role']][-1]['content'].strip()",
         "self._last(messages, 'assistant')['content'].strip()",
         "messages[-2]['content'].strip()",
+        "messages[-1]['content'] += ' Be brief.'",
         "messages.insert(0, {'role': 'system', 'content': 'a'})\nmessages[0]['content'].strip()",
         "text = messages[-1]['content']\nif len(text) > 100:\n    text.strip()",
         """
@@ -97,6 +97,18 @@ def test_code_that_is_ready_for_a_list(body):
 )
 def test_what_is_seldom_a_list_is_opt_in(body):
     assert verdict(body) == ["OWU908"]
+
+
+def test_messages_are_followed_through_the_servers_helpers():
+    body = """
+        from open_webui.utils.misc import get_last_user_message_item, pop_system_message
+        from open_webui.utils.misc import remove_system_message
+        system, rest = pop_system_message(messages)
+        {}["content"].strip()
+    """
+    for message in ("rest[-1]", "get_last_user_message_item(remove_system_message(messages))"):
+        assert verdict(body.format(message)) == ["OWU509"]
+    assert verdict(body.format("system")) == []
 
 
 def test_the_page_sends_text_to_outlets_and_actions():

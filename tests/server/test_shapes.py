@@ -43,7 +43,8 @@ OBJECTS |= dict.fromkeys((Kind.EMITTER, Kind.EVENT_CALL, Kind.FUNCTION), "<funct
 PLAIN = {Occasion.NO_FILES, Occasion.NO_SSO, Occasion.UNSET, Occasion.NO_USAGE}
 PLAIN |= {Occasion.NOT_OLLAMA, Occasion.PLAIN_MODEL, Occasion.BASE_MODEL, Occasion.CHAT}
 ON_THE_API = PLAIN | {Occasion.API, Occasion.NO_TOOLS}
-FROM_THE_PAGE = {"features": {"web_search": False}, "variables": {"{{USER_LANGUAGE}}": "en-US"}}
+SWITCHES = dict.fromkeys(("web_search", "image_generation", "code_interpreter"), False)
+FROM_THE_PAGE = {"features": SWITCHES, "variables": {"{{USER_LANGUAGE}}": "en-US"}}
 
 
 class Recording:
