@@ -38,7 +38,6 @@ def test_check_and_diff_write_nothing(file):
 def test_summary(tmp_path):
     done = run("owui-fix", "-", cwd=tmp_path, stdin=sample("messy_tool").encode())
     assert done.returncode == 1
-    assert "; the server will now install requests\n" in done.stderr
     assert "withheld: OWU201 needs --unsafe-fixes: it takes a name away from the model\n" in done.stderr
     assert done.stderr.endswith(
         "Fixed 13 findings in 1 file; 3 withheld (3 unsafe); 3 remaining (see owui-check).\n"
@@ -52,6 +51,11 @@ def test_summary(tmp_path):
 def test_standard_input_always_comes_back(tmp_path, text, status):
     done = run("owui-fix", "-", cwd=tmp_path, stdin=text.encode())
     assert (done.stdout, done.returncode) == (text, status)
+
+
+def test_the_summary_names_what_will_be_installed(tmp_path):
+    write(tmp_path, {"a.py": f'# note\n"""\ntitle: A\nrequirements: cowsay\n"""\nimport cowsay\n{ASYNC}'})
+    assert "; the server will now install cowsay\n" in owui_fix(tmp_path, "--unsafe-fixes").stderr
 
 
 def test_many_withheld_fixes_are_counted_by_reason(tmp_path):
