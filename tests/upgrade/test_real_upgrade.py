@@ -103,7 +103,8 @@ def test_the_upgrade(tmp_path, release):
         succeed(EXPORT, tmp_path, old)
 
     checked = shell(CHECK, tmp_path, old)
-    assert checked.returncode == 1 and checked.stdout.startswith(OVERVIEW), checked.stdout
+    overview = checked.stdout.partition("\n\n")[0]
+    assert (checked.returncode, sorted(overview.splitlines())) == (1, OVERVIEW.splitlines())
     # The clock's code stays as it is, so its stored specs remain as a finding.
     assert "1 remaining" in shell(FIX, tmp_path, old).stderr
     shell(FOR_PASTING, tmp_path, old)
