@@ -120,7 +120,8 @@ class Calls:
         path = runner.callee.path if isinstance(runner.callee, Imported) else ""
         place = THREAD_RUNNERS.get(path, _RUNNER_METHODS.get(name, len(args)))
         if place < len(args):
-            yield from self._sites(call, args[place], Manner.THREAD, args[place + 1 :], runner.keywords)
+            keywords = () if path == "anyio.to_thread.run_sync" else runner.keywords  # Those are its own.
+            yield from self._sites(call, args[place], Manner.THREAD, args[place + 1 :], keywords)
         elif target := keyword(call, _THREADS.get(path, "")):
             given = keyword(call, "args") or ast.Tuple([])
             is_plain = isinstance(given, ast.Tuple | ast.List) and not keyword(call, "kwargs")

@@ -125,10 +125,12 @@ def _asked_by_call(names: Names, call: ast.Call) -> Condition | None:
     is_inspected = (
         isinstance(outer, ast.Attribute) if path == "builtins.type" else last_name(outer) == "callable"
     )
-    for node, _ in index.ancestors(call) if is_inspected else ():
-        if isinstance(node, ast.expr) and is_test(index, node):
-            return Condition(node, Question.SOMETHING)
-    return None
+    if not is_inspected:
+        return None
+    test: ast.AST = call
+    while isinstance(index.parents[test], ast.Attribute | ast.Call | ast.Compare):
+        test = index.parents[test]
+    return Condition(test, Question.SOMETHING) if is_test(index, test) else None
 
 
 def asks_for_key(test: ast.AST, mapping: ast.AST) -> Condition | None:

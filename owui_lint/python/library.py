@@ -85,7 +85,8 @@ class Imported(Value):
             return handler(program, call)
         if self.path == "builtins.super":
             owner = program.index.scope_of(call).parent
-            return one(Super(owner)) if isinstance(owner, Class) else ANYTHING
+            is_own = not call.args or program.names.definition(call.args[0]) is owner
+            return one(Super(owner)) if is_own and isinstance(owner, Class) else ANYTHING
         if self.path == "builtins.dict":
             return one(Display(call))
         if self.path.endswith(".run_in_executor") and len(call.args) > 1:

@@ -175,6 +175,11 @@ GUARDS = {
             show(f) if inspect.iscoroutinefunction(f) else 0  # slow
         call(slow), call(quick)
     """,
+    "a question about a type inside a comprehension": """
+        def f():
+            if any(type(s).a is None and show(s) for s in [1]):  # 1 | ?
+                pass
+    """,
     "match": """
         def f(c):
             x = "a" if c else {}
