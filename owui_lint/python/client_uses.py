@@ -8,6 +8,7 @@ from typing import NamedTuple
 from . import clients
 from .calls import Manner, Site
 from .clients import Style
+from .forgotten import handed_to_thread
 from .library import Imported
 from .objects import Partial
 from .program import Program
@@ -199,12 +200,16 @@ class ClientUses:
         """The calls that surely give something to await, or that hand such a function to a thread."""
         found = {}
         for site, path in self._sites:
-            if clients.needs_await(path):
+            if clients.needs_await(path) and not self._hands_on_async_function(site):
                 rivals = [s.callee for s in self._program.calls.targets(site.call) if s.manner is site.manner]
                 paths = [getattr(callee, "path", "") for callee in rivals if callee.truth is not False]
                 if all(map(clients.needs_await, paths)):
                     found[site.call] = LibraryCall(site.call, path)
         return list(found.values())
+
+    def _hands_on_async_function(self, runner: Site) -> bool:
+        """Then the fault is that function's, and not the runner's."""
+        return runner.manner is Manner.DIRECT and handed_to_thread(self._program, runner.call) is not None
 
     @cached_property
     def futures(self) -> list[LibraryCall]:

@@ -9,7 +9,7 @@ from .calls import Manner, Site
 from .library import Imported
 from .objects import OwnClass
 from .program import Program
-from .scopes import text_of
+from .scopes import last_name, text_of
 from .uses import How, Use
 from .value import Coroutine, Method, Pending, Value
 
@@ -84,7 +84,8 @@ _TAKE_COLLECTIONS = (
     "any",
     "all",
 )
-_MAY_KEEP = ("append", "add", "insert", "setdefault", "extend", "update")
+_TAKE_ELEMENTS = ("extend", "update")
+_MAY_KEEP = ("append", "add", "insert", "setdefault", *_TAKE_ELEMENTS)
 
 
 def handed_to_thread(program: Program, call: ast.Call) -> Site | None:
@@ -166,6 +167,8 @@ class Fates:
         if path.removeprefix("builtins.") in _TAKE_COLLECTIONS:
             return Fate.UNCLEAR if use.is_nested else Fate.MISUSED
         callees = self._values.of(call.func).without_none
+        if callees.are_all(Method) and last_name(call) in _TAKE_ELEMENTS and use.node in call.args:
+            return Fate.UNCLEAR if use.is_nested else Fate.MISUSED
         takes_data = callees and all(map(self._takes_data, callees))
         return Fate.MISTAKEN if takes_data or self._host_takes_data(use) else Fate.UNCLEAR
 

@@ -1,5 +1,7 @@
 """OWU401 to OWU405, and OWU411: code on the server's event loop."""
 
+import ast
+
 from ..extension.awaits import forgotten_coroutines, misused_futures
 from ..extension.base import Extension
 from ..extension.decorators import decoration
@@ -9,6 +11,7 @@ from ..extension.tools import intended
 from ..findings import Hit, Outcome
 from ..plans import coroutines
 from ..python import clients
+from ..python.client_uses import LibraryCall, Mismatch
 from ..python.scopes import Routine
 from .base import CONVENTION, ERROR, WARNING, Hits, outcome_of_error, quoted, rule
 
@@ -76,17 +79,23 @@ def blocking_call(ext: Extension) -> Hits:
         more = f" (and {len(calls) - 1} more here)" if len(calls) > 1 else ""
         route = "" if entry is scope else f" when {quoted(entry.name)} runs"
         fix = coroutines.move_off_loop(ext, scope)
-        for call, path in calls:
-            problem = f"{path}(){more} blocks the event loop{route}"
-            yield Hit(call.func, problem, Outcome.SERVER_STALLS, _way_off_the_loop(path), fix, once_for=scope)
+        for blocking in calls:
+            problem = f"{blocking.path}(){more} blocks the event loop{route}"
+            remedy = _way_off_the_loop(ext, blocking)
+            yield Hit(blocking.call.func, problem, Outcome.SERVER_STALLS, remedy, fix, once_for=scope)
 
 
-def _way_off_the_loop(path: str) -> str:
-    if path == "time.sleep":
-        return "await asyncio.sleep(...)"
-    if path.startswith("sqlite3."):
+def _way_off_the_loop(ext: Extension, blocking: LibraryCall) -> str:
+    call, path = blocking
+    scope, libraries = ext.index.scope_of(call), client_uses(ext)
+    if libraries.is_thread_bound(call) or libraries.is_thread_bound(call.func):
         return "open and use the connection in one helper, and await asyncio.to_thread(helper)"
-    return "use an async client, or await asyncio.to_thread(function, ...)"
+    if libraries.later_reads(call, path):
+        return "read the stream with an async client and 'async for'"
+    callee = ext.source.segment(call.func)
+    shown = callee if callee.replace(".", "_").isidentifier() else "function"
+    waiting = "await asyncio.sleep(...)" if path == "time.sleep" else f"await asyncio.to_thread({shown}, ...)"
+    return waiting if isinstance(scope, Routine) and scope.is_async else f"{waiting}, in an 'async def'"
 
 
 @rule("OWU403", ERROR)
@@ -203,18 +212,18 @@ def sync_async_mismatch(ext: Extension) -> Hits:
     +           async with self._lock:
                     return "noon"
     '''
-    for node, path, written, needed in client_uses(ext).mismatches:
+    for mismatch in client_uses(ext).mismatches:
+        node = mismatch.node
         if may_run(ext, node) and not ext.guards.expects(node, "TypeError", "AttributeError"):
-            problem = f"{path} does not work with '{written}'"
-            yield Hit(node, problem, outcome_of_error(ext, node), _in_place_of(written, needed, path))
+            problem = f"{mismatch.path} does not work with '{mismatch.written}'"
+            yield Hit(node, problem, outcome_of_error(ext, node), _in_its_place(ext, mismatch))
 
 
-def _in_place_of(written: str, needed: str, path: str) -> str:
-    if needed.startswith("async"):
-        return f"write '{needed}', in an 'async def'"
-    if needed.startswith("."):
-        return f"write '{needed}'"
-    if needed:
-        return f"write '{needed}', or use an async counterpart"
+def _in_its_place(ext: Extension, mismatch: Mismatch) -> str:
+    node, path, written, needed = mismatch
     function = path.removesuffix("()")
-    return _way_off_the_loop(function) if clients.blocks(function) else f"remove '{written}'"
+    if needed:
+        return f"write '{needed}', in an 'async def'" if needed.startswith("async") else f"write '{needed}'"
+    if isinstance(node, ast.Call) and clients.blocks(function):
+        return _way_off_the_loop(ext, LibraryCall(node, function))
+    return f"remove '{written}'"

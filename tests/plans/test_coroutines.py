@@ -149,6 +149,17 @@ def test_async_is_withheld_where_a_caller_could_not_await(top, members):
     assert safeties(tool("return 1", top=top, members=members, keyword="def"), "OWU401") == [None]
 
 
+@pytest.mark.parametrize(
+    ("body", "members"),
+    [
+        ("return self._page", '@property\ndef _page(self):\n    return requests.get("u").text'),
+        ("return list(self._pages())", 'def _pages(self):\n    yield requests.get("u").text'),
+    ],
+)
+def test_async_is_withheld_where_the_tool_would_go_on_blocking(body, members):
+    assert safeties(tool(body, top="import requests", members=members, keyword="def"), "OWU401") == [None]
+
+
 def test_a_generator_does_not_become_async():
     assert safeties(tool('yield ""', keyword="def"), "OWU401") == [None]
 
@@ -302,7 +313,14 @@ def test_an_await_between_two_uses_of_shared_state_is_unsafe(body):
 
 @pytest.mark.parametrize(
     "opening",
-    ["with self._unknown():", "with contextlib.redirect_stdout(io.StringIO()):", 'os.chdir("a")\nif True:'],
+    [
+        "with self._unknown():",
+        "random.seed(1)\nif True:",
+        'pathlib.Path("a").write_text("b")\nif True:',
+        'open("a", "w")\nif True:',
+        "with contextlib.redirect_stdout(io.StringIO()):",
+        'os.chdir("a")\nif True:',
+    ],
 )
 def test_an_await_while_something_else_may_be_held_is_unsafe(opening):
     assert safeties(holding(f"{opening}\n    {EMIT}"), "OWU510") == ["unsafe"]
@@ -327,6 +345,8 @@ async def _forever(self):
         await asyncio.sleep(1)
 async def _start(self):
     await self._forever()
+async def _again(self):
+    await self.run()
 async def _when_done(self):
     await self._done.wait()
 async def _in_turn(self):
@@ -343,6 +363,7 @@ async def _in_turn(self):
         ("return await asyncio.to_thread(self._value)", "unsafe", "a"),
         ('self._value()\nreturn "b"', "unsafe", "b"),
         ('state = {"done": False}\nself._beat(state)\nstate["done"] = True\nreturn "b"', None, "b"),
+        ('self._again()\nreturn "b"', None, "b"),
         ('self._forever()\nreturn "b"', None, "b"),
         ('self._start()\nreturn "b"', None, "b"),
         ('self._when_done()\nself._done.set()\nreturn "b"', None, "b"),
@@ -416,6 +437,8 @@ def test_a_helper_that_has_to_be_awaited_is_never_moved_to_a_thread():
     ("body", "members"),
     [
         ("return self._name()", f"@functools.lru_cache\n{NAME}"),
+        ("threading.Thread(target=self._name).start()", NAME),
+        (f"return await asyncio.to_thread(  # why\n    lambda: {GET}.name\n)", ""),
         ("return self._name", f"@property\n{NAME}"),
         ("return sorted('ab', key=lambda _: self._name())", NAME),
         ("with threading.Lock():\n    return self._name()", NAME),
@@ -426,7 +449,7 @@ def test_a_helper_that_has_to_be_awaited_is_never_moved_to_a_thread():
     ],
 )
 def test_a_migration_is_withheld_where_it_would_break(body, members):
-    text = tool(body, top=f"import functools, threading\n{USERS}", members=members)
+    text = tool(body, top=f"import asyncio, functools, threading\n{USERS}", members=members)
     assert safeties(text, "OWU802") == [None]
 
 
@@ -504,6 +527,10 @@ def test_a_helper_that_needs_the_loop_becomes_async_instead():
         ("return [line for line in self._open()]", 'def _open(self):\n    return urlopen("u")'),
         ('return sum(requests.get(u).ok for u in "ab")', ""),
         ('return list(map(self._get, "ab"))', "def _get(self, u):\n    return requests.get(u).text"),
+        ('return list(map(requests.get, "ab"))', ""),
+        ("return self._page", '@property\ndef _page(self):\n    return requests.get("u").text'),
+        ("return self._nap()", f"def _nap(self):\n    {NAP}\n    return traceback.format_exc()"),
+        ("return self._nap()", f"def _nap(self):\n    {NAP}\n    CURRENT.set(1)"),
         ("return list(self._pages())", 'def _pages(self):\n    yield requests.get("u").text'),
         ('return sqlite3.connect("db").execute("select 1").fetchall()', ""),
         (f'with GATE:\n    {NAP}\nreturn ""', ""),
@@ -529,7 +556,8 @@ def test_a_helper_that_needs_the_loop_becomes_async_instead():
 )
 def test_calls_that_cannot_be_moved(body, members):
     top = """
-        import asyncio, contextlib, json, requests, signal, sqlite3, threading, time
+        import asyncio, contextlib, contextvars, json, requests, signal, sqlite3, threading, time, traceback
+        CURRENT = contextvars.ContextVar("a")
         from urllib.request import urlopen
         GATE, LOCAL = threading.RLock(), threading.local()
     """

@@ -29,6 +29,7 @@ BLOCKING = [
     ("import requests\nSESSION = requests.Session()", 'SESSION.get("u")'),
     ("import requests\nfetch = requests.get", 'fetch("u")'),
     ("import requests, functools\nfetch = functools.partial(requests.get, timeout=1)", 'fetch("u")'),
+    ("import requests", 'getattr(requests, input())("u")'),
     ("import httpx", 'httpx.Client().get("u")'),
     ("from openai import OpenAI", "OpenAI().chat.completions.create()"),
     ("import subprocess", 'subprocess.Popen("ls").communicate()'),
@@ -41,6 +42,25 @@ BLOCKING = [
     ("from concurrent.futures import ThreadPoolExecutor", "ThreadPoolExecutor().submit(print).result()"),
     ("from open_webui.storage.provider import Storage", 'Storage.get_file("a")'),
 ]
+
+
+@pytest.mark.parametrize(
+    ("body", "keyword", "remedy"),
+    [
+        ('requests.get("u")', "async def", "await asyncio.to_thread(requests.get, ...)"),
+        ('requests.Session().get("u")', "async def", "await asyncio.to_thread(function, ...)"),
+        ("time.sleep(1)", "def", "await asyncio.sleep(...), in an 'async def'"),
+        (
+            'print(requests.get("u", stream=True))',
+            "def",
+            "read the stream with an async client and 'async for'",
+        ),
+        ('sqlite3.connect("db")', "def", "open and use the connection in one helper"),
+    ],
+)
+def test_the_remedy_fits_the_blocking_call(body, keyword, remedy):
+    text = tool(body, top="import requests, sqlite3, time", keyword=keyword)
+    assert found(text)[-1].remedy.startswith(remedy)
 
 
 @pytest.mark.parametrize(("top", "call"), BLOCKING)
@@ -58,6 +78,9 @@ def test_blocking_calls(top, call):
         'return await httpx.AsyncClient().get("u")',
         'requests = {}\nreturn requests.get("u", "")',
         'return requests.Session().headers.get("a", "")',
+        "return await asyncio.to_thread(asyncio.run, self._own_loop())",
+        'p = subprocess.Popen("a")\nwhile p.poll() is None:\n    await asyncio.sleep(1)\nreturn p.wait()',
+        "return threading.Event().wait(0)",
         'time.sleep(0)\nreturn ""',
         "return str(smtplib.SMTP())",
         'return str(sqlite3.connect(":memory:").execute("select 1"))',
@@ -70,7 +93,7 @@ def test_what_does_not_block_the_loop(body):
     members = (
         'async def _own_loop(self):\n    return requests.get("u")\ndef _unused(self):\n    requests.get("u")'
     )
-    top = "import asyncio, boto3, httpx, requests, smtplib, socket, sqlite3, time"
+    top = "import asyncio, boto3, httpx, requests, smtplib, socket, sqlite3, subprocess, threading, time"
     assert codes(tool(body, top=top, members=members)) == []
 
 
@@ -155,6 +178,25 @@ CASES = {
             async def _f(self):
                 return "a"
     """,
+    "a runner that asks whether a function is async": """
+        import asyncio, inspect
+        async def call(function):
+            if inspect.iscoroutinefunction(function):
+                return await function()
+            return await asyncio.to_thread(function)
+        class Pipe:
+            async def pipe(self, body):
+                return (await call(self._f)).strip()
+            async def _f(self):
+                return "a"
+    """,
+    "one of the server's functions in a thread, which has a rule of its own": """
+        import asyncio
+        from open_webui.models.users import Users
+        class Pipe:
+            async def pipe(self, body):
+                return (await asyncio.to_thread(Users.get_first_user)).name
+    """,
     "a method of a helper object": """
         class Emitter:
             async def status(self, text):
@@ -210,6 +252,7 @@ def with_slow(body):
         'return ", ".join(self._slow() for _ in "ab")',
         "a, b = asyncio.gather(self._slow(), self._slow())\nreturn a",
         "return asyncio.get_running_loop().run_in_executor(None, input).strip()",
+        "found = {}\nfound.update(self._slow())\nreturn found",
         'asyncio.sleep(1)\nreturn ""',
         'return httpx.AsyncClient().get("u").text',
         'async with aiohttp.ClientSession().get("u") as reply:\n    return reply.json()["a"]',
@@ -321,6 +364,7 @@ def with_clients(body):
         ('async with open("f"):\n    pass', "write 'with'"),
         ('async with requests.get("u"):\n    pass', "write 'with'"),
         ("async with threading.Lock():\n    pass", "write 'with'"),
+        ('async with aiohttp.request("GET", "u") as r:\n    print(r.status_code)', "write '.status'"),
         ("await time.sleep(1)", "await asyncio.sleep"),
         ('await requests.get("u")', "asyncio.to_thread"),
         ('reply = await httpx.AsyncClient().get("u")\nprint(await reply.json())', "remove 'await'"),

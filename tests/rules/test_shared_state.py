@@ -73,6 +73,14 @@ LEAKING = [
     f'self._a, other = __user__["id"], 1\n{PAUSE}\nreturn self._a',
     f'me = self\nme._a = __user__["id"]\n{PAUSE}\nreturn me._a',
     f'self._headers["X-User"] = __user__["id"]\n{PAUSE}\nreturn dict(self._headers)',
+    f'self._headers.update({{"X-User": __user__["id"]}})\n{PAUSE}\nreturn dict(self._headers)',
+    f'self._a = ""\nself._a += __user__["id"]\n{PAUSE}\nreturn self._a',
+    f'self._a = []\nself._a.append(__user__["id"])\n{PAUSE}\nreturn list(self._a)',
+    f'setattr(self._box, "value", __user__["id"])\n{PAUSE}\nreturn self._box.value',
+    f'Tools._a = __user__["id"]\n{PAUSE}\nreturn self._a',
+    f'self._a = __user__["id"]\ntry:\n    {PAUSE}\nfinally:\n    return self._a',
+    f'self._a = __user__["id"]\nmatch 1:\n    case 1:\n        {PAUSE}\nreturn self._a',
+    f'self._a = __user__["id"]\nwhile True:\n    {PAUSE}\n    break\nreturn self._a',
     f'self._box.value = __user__["id"]\n{PAUSE}\nreturn self._box.value',
     f'self._a = Box(__user__["id"])\n{PAUSE}\nreturn self._a.value',
     'self._keep(__user__["id"])\nawait self._wait()\nreturn self._read()',
@@ -100,6 +108,7 @@ SOUND = [
     'await GATE.acquire()\ntry:\n    return await self._slowly(__user__["id"])\nfinally:\n    GATE.release()',
     f'box = Box()\nbox.put(__user__["id"])\n{PAUSE}\nreturn box.value',
     f'other = Tools()\nother._a = __user__["id"]\n{PAUSE}\nreturn other._a',
+    'return await copy.copy(self)._slowly(__user__["id"])',
     f'self._a = "constant"\n{PAUSE}\nreturn self._a',
 ]
 
@@ -211,6 +220,71 @@ CASES = {
                 await asyncio.sleep(0)
                 return self._user["name"]
     """,
+    "a reply that is gathered from the stream": """
+        class Filter:
+            def inlet(self, body, __user__):
+                self.reply = ""
+                return body
+            def stream(self, event):
+                self.reply += str(event)  # OWU505
+                return event
+            def outlet(self, body):
+                print(self.reply)
+                return body
+    """,
+    "a log and a total that are meant for all": """
+        import asyncio, time
+        class Filter:
+            async def inlet(self, body, __user__):
+                self.log = [entry for entry in self.log if entry] + [(__user__["id"], time.time())]
+                self.total += len(body["messages"])
+                await asyncio.sleep(0)
+                return body
+            def outlet(self, body):
+                print(self.log, self.total)
+                return body
+    """,
+    "a property that keeps its value by task": """
+        import asyncio, contextvars
+        USER = contextvars.ContextVar("user")
+        class Pipe:
+            @property
+            def user(self):
+                return USER.get()
+            @user.setter
+            def user(self, value):
+                USER.set(value)
+            async def pipe(self, body, __user__):
+                self.user = __user__
+                await asyncio.sleep(0)
+                return self.user["name"]
+    """,
+    "a helper object that is built once": """
+        import asyncio
+        class Teller:
+            def use(self, emitter):
+                self.emitter = emitter  # OWU505
+            async def tell(self):
+                await self.emitter({"type": "status", "data": {"description": "a"}})
+        class Pipe:
+            def __init__(self):
+                self.teller = Teller()
+            async def pipe(self, body, __event_emitter__):
+                self.teller.use(__event_emitter__)
+                await asyncio.sleep(0)
+                await self.teller.tell()
+                return "a"
+    """,
+    "what one tool keeps for another": '''
+        class Tools:
+            async def choose(self, zone: str):
+                """Choose."""
+                self._zone = zone
+                return zone
+            async def show(self, __user__=None):
+                """Show."""
+                return self._zone
+    ''',
     "what is the same for every user": """
         import asyncio
         class Pipe:
