@@ -141,6 +141,8 @@ def certain_parts(node):
             parts = [first]
         case ast.Compare(left=left, comparators=[right, *_]):
             parts = [left, right]
+        case ast.NamedExpr(value=value):
+            parts = [value]
         case ast.JoinedStr():
             parts = []  # Python 3.11 misplaces what stands inside one.
         case _:

@@ -187,11 +187,6 @@ class Fix(NamedTuple):
         return self._replace(steps=(), needs=())
 
 
-def OldFix(title: str, steps: Sequence[Step], risk: str = "", note: str = "") -> Fix:
-    """For the plans that do not state their proof yet."""
-    return Fix(title, steps, (UNSAFE if risk else SAFE) if steps else None, reason=risk, note=note)
-
-
 class Withheld(Exception):
     """Raised inside a plan, with the reason why this finding has no fix."""
 

@@ -185,10 +185,11 @@ TRAPS = {
     ),
 }
 PIECES = ORDINARY | BLOCKING | TRAPS
-HEADERS = ["", '"""\ntitle: A\n"""\n', '# note\n"""\ntitle: A\nrequirements: requests\n"""\n']
+TITLE = '"""\ntitle: A\n"""\n'
+HEADERS = [TITLE, '# note\n"""\ntitle: A\nrequirements: requests\n"""\n']
 
 
-def assemble(pieces, header=""):
+def assemble(pieces, header=TITLE):
     tops = dict.fromkeys(code(piece.top).rstrip() for piece in pieces)
     valves = "\n".join(piece.valves for piece in pieces if piece.valves)
     init = [piece.init for piece in pieces if piece.init] + ["self.valves = self.Valves()"] * bool(valves)
