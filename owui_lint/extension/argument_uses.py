@@ -67,8 +67,11 @@ class _Wish(Enum):
     UNKNOWN = auto()
 
 
-def wants_more_than_text(ext: Extension, parameter: Parameter, is_list: bool) -> bool:
-    """Whether an argument, or with `is_list` each item, may be meant as something other than a string."""
+def wants_more_than_text(ext: Extension, parameter: Parameter, is_list: bool, is_oversight: bool) -> bool:
+    """Whether an argument, or with `is_list` each item, may be meant as something other than a string.
+
+    Where its annotation is missing by an oversight, only a use as a string speaks for text.
+    """
     default = ext.values.of(parameter.default).without_none if parameter.default else None
     if default and default.kind and not is_list:
         return default.kind is not str
@@ -82,7 +85,8 @@ def wants_more_than_text(ext: Extension, parameter: Parameter, is_list: bool) ->
         if uses and all(use.how is How.TESTED for use in uses):
             return True
     wishes = {_wish(ext, use, is_list) for use in uses}
-    return _Wish.OTHER in wishes or (_Wish.UNKNOWN in wishes and _Wish.TEXT not in wishes)
+    is_open = _Wish.UNKNOWN in wishes or (is_oversight and _Wish.EITHER in wishes)
+    return _Wish.OTHER in wishes or (is_open and _Wish.TEXT not in wishes)
 
 
 def _is_parsed(ext: Extension, parameter: Parameter) -> bool:

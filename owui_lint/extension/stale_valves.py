@@ -25,9 +25,11 @@ def in_requests(ext: Extension) -> dict[Scope, Scope]:
     """What may run during a request on the server's own instance, whose `__init__` has run by then."""
     is_called_again = any(ext.is_self(node.value) for node in ext.index.attributes.get("__init__", ()))
     done = None if is_called_again else ext.method("__init__")
-    return spread(
-        entry_points(ext), lambda scope: (one for one in ext.reach.named_in(scope) if one is not done)
-    )
+
+    def neighbours(scope: Scope) -> Iterator[Scope]:
+        return (function for function in ext.reach.named_in(scope) if function is not done)
+
+    return spread(entry_points(ext), neighbours)
 
 
 @cached
@@ -42,9 +44,8 @@ def _kept(ext: Extension) -> list[ast.Attribute]:
 def stale_copies(ext: Extension, model: ValveModel) -> list[ast.Attribute]:
     """The attributes that are built from the admin's valves at load, and that requests rely on."""
     init = ext.method("__init__")
-    if not init or not any(
-        ext.index.scope_of(node) in run_by(ext, init) for node in _early_reads(ext, model)
-    ):
+    readers = {ext.index.scope_of(node) for node in _early_reads(ext, model)}
+    if not init or readers.isdisjoint(run_by(ext, init)):
         return []
     return [store for store in _kept(ext) if _is_stale(ext, model, ext.cls, store, 0)]
 
@@ -62,6 +63,8 @@ def _early_reads(ext: Extension, model: ValveModel) -> Iterator[ast.expr]:
 def _is_stale(ext: Extension, model: ValveModel, cls: Class, store: ast.Attribute, depth: int) -> bool:
     if not _depends_on_valves(ext, model, store) or _is_assigned_again(ext, cls, store.attr):
         return False
+    if cls is ext.cls and _is_read_by_server(ext, store.attr):
+        return True
     reads = _reads_in_requests(ext, cls, store.attr)
     held = ext.values.bound(store).only
     if reads and isinstance(held, Instance) and ext.classes.is_plain(held.cls) and depth < _MAX_HELPER_DEPTH:
@@ -75,6 +78,11 @@ def _is_stale(ext: Extension, model: ValveModel, cls: Class, store: ast.Attribut
     if any(_is_refreshed(ext, read, is_fresh) for read in reads):
         return False
     return any(_is_relied_on(ext, use, is_fresh) for read in reads for use in ext.graph.uses(read))
+
+
+def _is_read_by_server(ext: Extension, name: str) -> bool:
+    """A pipe's list of models, and the prefix of their names."""
+    return ext.kind == "Pipe" and name in ("pipes", "name") and ext.has("pipes")
 
 
 def _depends_on_valves(ext: Extension, model: ValveModel, store: ast.Attribute) -> bool:

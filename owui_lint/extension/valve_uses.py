@@ -9,7 +9,7 @@ from ..python.places import item_access
 from ..python.scopes import text_of
 from ..python.source import start_of
 from ..python.uses import How, Use, in_source_order
-from ..python.value import Value
+from ..python.value import UNKNOWN, Value
 from ..server import hooks
 from .base import Extension, cached
 from .reach import may_run
@@ -120,7 +120,15 @@ def _is_plain_read(ext: Extension, source: ast.expr) -> bool:
 def is_unexpected(ext: Extension, found: ValveUse, *errors: str) -> bool:
     """Whether a use that raises can be reached, with no handler that is meant for those errors."""
     node = found.use.node
-    return may_run(ext, node) and not ext.guards.expects(node, *errors)
+    if ext.guards.expects(node, *errors):
+        return False
+    return may_run(ext, node) or (_is_called_blindly(ext, node) and ext.guards.can_run(node))
+
+
+def _is_called_blindly(ext: Extension, node: ast.AST) -> bool:
+    """Whether running code calls a method of this one's name on an object that cannot be followed."""
+    namesakes = ext.index.attributes.get(ext.index.scope_of(node).name, ())
+    return any(UNKNOWN in ext.values.of(other.value) and may_run(ext, other) for other in namesakes)
 
 
 def reads_of(ext: Extension, model: ValveModel, name: str) -> list[ast.Attribute]:

@@ -2,7 +2,7 @@
 
 from ..extension.annotations import Type
 from ..extension.argument_uses import is_used_as_object, object_uses, wants_more_than_text
-from ..extension.base import Extension
+from ..extension.base import Extension, cached
 from ..extension.tools import Tool, inspected_tools
 from ..findings import Hit, Outcome
 from ..python.scopes import Parameter
@@ -16,7 +16,8 @@ def vague_type(ext: Extension) -> Hits:
 
     No annotation, `Any` and `object` are sent as `string`, and a bare `list` as an array of strings. A
     number then arrives as `"3"`. A parameter is not reported if text is what the code wants: its default
-    is text, or the code only shows it, converts it, or uses it as a string.
+    is text, or the code converts it, parses it or uses it as a string. Nor is one that is only shown,
+    unless it is the one parameter in the file that has no annotation.
 
     Example:
         class Tools:
@@ -43,11 +44,20 @@ def vague_type(ext: Extension) -> Hits:
 def _is_vague(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
     kind = tool.types[parameter.name]
     if _is_bare_list(kind):
-        return wants_more_than_text(ext, parameter, is_list=True)
+        return wants_more_than_text(ext, parameter, is_list=True, is_oversight=False)
     # On the releases where a missing type fails the chat, OWU308 says so.
     if [choice.head for choice in kind.choices] != ["any"] or schemas.demands_type(ext.server):
         return False
-    return wants_more_than_text(ext, parameter, is_list=False)
+    is_oversight = not parameter.node.annotation and _annotates_others(ext)
+    return wants_more_than_text(ext, parameter, is_list=False, is_oversight=is_oversight)
+
+
+@cached
+def _annotates_others(ext: Extension) -> bool:
+    annotations = [
+        parameter.node.annotation for tool in inspected_tools(ext) for parameter in tool.parameters
+    ]
+    return annotations.count(None) == 1 < len(annotations)
 
 
 def _is_bare_list(kind: Type) -> bool:

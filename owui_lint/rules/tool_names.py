@@ -15,9 +15,9 @@ def reserved_tool_name(ext: Extension) -> Hits:
     is intercepted and never reaches the method. A tool named `search_tools` or `call_tool` switches Tool
     Search off for the chat. The results of `fetch_url` and of four file tools are parsed for citations.
 
-    `generate_image`, `edit_image`, `search_web` and `execute_code` are left alone, unless the result is
-    parsed: the server has them only where that feature is switched on, and such a tool is meant to stand
-    in for it. OWU916 reports those.
+    `generate_image`, `edit_image`, `search_web` and `execute_code` are left alone if their description
+    is of that same job, and the result is not parsed. The server has them only where the feature is
+    switched on, and such a tool is meant to stand in for it. OWU916 reports those.
 
     Example:
         class Tools:
@@ -27,7 +27,7 @@ def reserved_tool_name(ext: Extension) -> Hits:
                 return "noon"
     '''
     for tool in intended(ext):
-        if tools.is_builtin(tool.name, ext.server) and not _stands_in(ext, tool.name):
+        if tools.is_builtin(tool.name, ext.server) and not _stands_in(ext, tool):
             yield _name_clash(ext, tool)
 
 
@@ -42,16 +42,19 @@ def replaces_feature(ext: Extension) -> Hits:
         class Tools:
     -       async def generate_image(self) -> str:
     +       async def draw_clock(self) -> str:
-                """Draw a clock."""
+                """Draw a picture of a clock."""
                 return "(12)"
     '''
     for tool in intended(ext):
-        if tools.is_builtin(tool.name, ext.server) and _stands_in(ext, tool.name):
+        if tools.is_builtin(tool.name, ext.server) and _stands_in(ext, tool):
             yield _name_clash(ext, tool)
 
 
-def _stands_in(ext: Extension, name: str) -> bool:
-    return name in tools.FEATURE_NAMES and not tools.is_cited(name, ext.server)
+def _stands_in(ext: Extension, tool: Tool) -> bool:
+    """Whether the model is told that the tool does what the server's own of that name does."""
+    description = tool.description.lower()
+    does_the_same = any(word in description for word in tools.FEATURES.get(tool.name, ()))
+    return does_the_same and not tools.is_cited(tool.name, ext.server)
 
 
 def _name_clash(ext: Extension, tool: Tool) -> Hit:

@@ -46,7 +46,9 @@ def valves_read_too_early(ext: Extension) -> Hits:
             store,
             f"__init__ builds {names} from the valves before saved settings are applied",
             Outcome.SETTING_LOST,
-            "build it from self.valves in each call instead",
+            "make pipes a method"
+            if store.attr == "pipes"
+            else "build it from self.valves in each call instead",
             effect="the defaults stay",
             once_for=ext.cls,
         )

@@ -45,8 +45,13 @@ _CITED: dict[str, tuple[Version, Version | None]] = {
 }
 
 # The server has these only where the admin has set up an engine for them, and the user has switched the
-# feature on. A tool of the same name is another engine for the same job.
-FEATURE_NAMES = ("generate_image", "edit_image", "search_web", "execute_code")
+# feature on. Each comes with the words by which a description shows that a tool does the same job.
+FEATURES = {
+    "generate_image": ("image", "picture", "photo"),
+    "edit_image": ("image", "picture", "photo"),
+    "search_web": ("web", "internet", "online"),
+    "execute_code": ("code", "python", "script"),
+}
 
 # Parameters that clash with the pydantic model which the server builds from a signature.
 RESERVED_PARAMETERS = (

@@ -24,6 +24,7 @@ def decoded(value):
         ("city", "return repr(city)"),
         ("city=3", 'return f"{city}"'),
         ("city: Any", "return city + 1"),
+        ("zone: str, city", 'return f"{zone}/{city}"'),
         ("city=None", 'return "Oslo" if city else ""'),
         ("city: Any", 'return f"{city}" + city["name"]'),
         ("city: list", "return repr(city)"),

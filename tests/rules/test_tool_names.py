@@ -5,8 +5,8 @@ from declarations import found
 from support import codes, tool
 
 
-def named(name):
-    return tool('return ""').replace("def run", f"def {name}")
+def named(name, description="Search the web for an image."):
+    return tool('return ""').replace("def run", f"def {name}").replace("Run.", description)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,7 @@ def test_the_servers_own_names(name, server, words):
 
 def test_standing_in_for_a_feature_is_reported_on_request():
     assert (codes(named("generate_image")), len(found(named("generate_image"), 916))) == ([], 1)
+    assert codes(named("generate_image", "Tell the time.")) == ["OWU205"]
 
 
 @pytest.mark.parametrize(

@@ -113,9 +113,35 @@ def test_members_that_exist_or_are_asked_for(field, body):
     assert codes(with_valves(field, body=body)) == []
 
 
+@pytest.mark.parametrize(
+    ("body", "is_reported"), [("return getattr(os, os.sep)._units()", True), ("return ''", False)]
+)
+def test_an_undeclared_valve_in_a_method_that_may_be_called(body, is_reported):
+    members = f"{INIT}def _units(self):\n    return self.valves.units"
+    assert len(found(with_valves(members=members, body=body), 604)) == is_reported
+
+
 def test_a_stand_in_for_pydantic_is_never_used():
     top = "try:\n    from pydantic import BaseModel\nexcept ImportError:\n    class BaseModel:\n        pass"
     assert codes(with_valves(body='return self.valves["unit"]', top=top)) == ["OWU605"]
+
+
+@pytest.mark.parametrize(("models", "is_stale"), [("self._models()", True), ("self._models", False)])
+def test_the_server_reads_a_pipes_list_of_models(models, is_stale):
+    text = f"""
+        from pydantic import BaseModel
+        class Pipe:
+            class Valves(BaseModel):
+                model: str = "a"
+            def __init__(self):
+                self.valves = self.Valves()
+                self.pipes = {models}
+            def _models(self):
+                return [{{"id": self.valves.model, "name": "A"}}]
+            def pipe(self, body):
+                return "noon"
+    """
+    assert [one.remedy for one in found(text, 602)] == (["make pipes a method"] if is_stale else [])
 
 
 def test_naming_the_class_does_not_run_its_init_again():

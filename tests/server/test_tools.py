@@ -14,7 +14,7 @@ from declarations import (
     with_user_valves,
     with_valves,
 )
-from support import fixed, surface
+from support import code, fixed, surface
 
 from owui_lint.rules import RULES
 from owui_lint.server import pydantic_limits, tools, versions
@@ -81,6 +81,25 @@ def test_a_value_copied_in_init_misses_the_setting(server):
         server.set_valves(name, {"zone": "CET"}).raise_for_status()
         results.append(server.call_tool(name, "now"))
     assert results == ["noon in UTC", "noon in CET"]
+
+
+def test_models_that_are_listed_in_init_miss_the_setting(server):
+    text = code("""
+        from pydantic import BaseModel
+        class Pipe:
+            class Valves(BaseModel):
+                model: str = "old"
+            def __init__(self):
+                self.valves = self.Valves()
+                self.name = self.valves.model
+                self.pipes = [{"id": self.valves.model, "name": "A"}]
+            def pipe(self, body):
+                return "noon"
+    """)
+    name = server.enable(text)
+    server.set_valves(name, {"model": "new"}, group="functions").raise_for_status()
+    models = server.get("models?refresh=true").json()["data"]
+    assert [(one["id"], one["name"]) for one in models if name in one["id"]] == [(f"{name}.old", "oldA")]
 
 
 def test_user_valves_on_self_miss_the_setting(server):
