@@ -17,14 +17,16 @@ from .reach import entry_points
 
 def is_live(ext: Extension, node: ast.AST) -> bool:
     scope = ext.index.scope_of(node)
-    return scope in _live_scopes(ext) and (ext.guards.can_run(node) or _waits_for_argument(ext, node, scope))
+    return scope in _live_scopes(ext) and (
+        ext.guards.can_run(node) or _waits_for_other_data(ext, node, scope)
+    )
 
 
-def _waits_for_argument(ext: Extension, node: ast.AST, scope: Scope) -> bool:
-    """Whether a node is in a branch for an argument that no caller happens to pass yet."""
+def _waits_for_other_data(ext: Extension, node: ast.AST, scope: Scope) -> bool:
+    """Whether a node is in a branch, such as a fallback, for a value that its function is not given today."""
     failing = [test for test, holds in ext.guards.at(node) if ext.values.truth(test) is (not holds)]
-    parameters = {parameter.name for parameter in scope.parameters} if isinstance(scope, Function) else set()
-    return bool(failing) and all(parameters.intersection(words_in(test)) for test in failing)
+    variables = scope.bindings.keys() if isinstance(scope, Function) else set[str]()
+    return bool(failing) and not any(variables.isdisjoint(words_in(test)) for test in failing)
 
 
 @cached

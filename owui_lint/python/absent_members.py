@@ -1,11 +1,11 @@
 """Reads of an attribute that nothing gives to one of the file's own classes or its instances."""
 
 import ast
+import builtins
 from collections.abc import Collection, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from .classes import BASE_MODEL
 from .objects import Instance, OwnClass
 from .program import Program
 from .scopes import Class, Function, last_name, text_of
@@ -13,7 +13,7 @@ from .source import start_of
 from .value import Value
 
 # With one of these, a class may have any attribute.
-_OPENERS = ("__getattr__", "__getattribute__", "__new__", "__slots__", "model_config", "Config")
+_OPENERS = ("__getattr__", "__getattribute__", "__new__", "__slots__")
 _OF_EVERY_CLASS = {*dir(type("Empty", (), {})), "__annotations__"}
 _OLD_MODEL_METHODS = (
     *("construct", "copy", "dict", "from_orm", "json", "parse_file", "parse_obj", "parse_raw", "schema"),
@@ -83,14 +83,23 @@ def _is_plain_store(program: Program, node: ast.Attribute) -> bool:
 
 
 def _is_closed(program: Program, cls: Class) -> bool:
-    """Whether all members are written in the file, but for those that every dataclass or model has."""
+    """Whether all members are in the file, but for those of a dataclass, a model or a built-in base."""
+    if program.classes.is_plain_model(cls):
+        return True
     for owner in program.classes.lineage(cls):
         decorators = {program.names.path(getattr(node, "func", node)) for node in owner.node.decorator_list}
         if owner.node.keywords or not decorators <= {"dataclasses.dataclass"}:
             return False
         if not owner.bindings.keys().isdisjoint(_OPENERS):
             return False
-    return all(base in BASE_MODEL for base in program.classes.foreign_bases(cls))
+    return all(map(_built_in, program.classes.foreign_bases(cls)))
+
+
+def _built_in(path: str | None) -> type | None:
+    found = (
+        vars(builtins).get(path.removeprefix("builtins.")) if path and path.startswith("builtins.") else None
+    )
+    return found if isinstance(found, type) and found is not type else None
 
 
 def _lacks(program: Program, owner: Instance | OwnClass, name: str) -> bool:
@@ -111,7 +120,9 @@ def _lacks(program: Program, owner: Instance | OwnClass, name: str) -> bool:
 def _is_inherited(program: Program, owner: Instance | OwnClass, name: str) -> bool:
     if name.startswith("__") and name.endswith("__") and not program.classes.is_plain(owner.cls):
         return True
-    if program.classes.foreign_bases(owner.cls) and (name.startswith("model_") or name in _OLD_MODEL_METHODS):
+    if program.classes.is_plain_model(owner.cls):
+        return name.startswith("model_") or name in _OLD_MODEL_METHODS or hasattr(type, name)
+    if any(hasattr(_built_in(base), name) for base in program.classes.foreign_bases(owner.cls)):
         return True
     return name in _OF_EVERY_CLASS or (isinstance(owner, OwnClass) and hasattr(type, name))
 

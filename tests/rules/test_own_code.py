@@ -31,6 +31,9 @@ TOP = """
 
     class Empty: ...
 
+    class Word(str):
+        def shout(self): return self.upper()
+
     @dataclass
     class Point:
         x: int
@@ -74,6 +77,7 @@ def call(text):
         ("print(Helper.kinds)", "write 'kind'"),
         ("print(Base().label)", "gives Base"),
         ("print((lambda helper: helper.gone)(self._helper))", "gives Helper"),
+        ("print(Word().shouts())", "write 'shout'"),
         ("print(Point(1).z)", "gives Point"),
         ("print(Row().cell)", "write 'cells'"),
     ],
@@ -93,6 +97,7 @@ def test_an_attribute_that_nothing_sets(body, words):
         "print(self.__class__.__name__, self.__doc__, self.__module__, Helper.__name__, Helper.mro())",
         "print(Point(1).x, Point(1).tags, Point.__match_args__)",
         "print(Row().cells, Row().model_dump())",
+        "print(Word().shout(), Word().lower())",
         "self._late = 1\nprint(self._late)",
         "Tools._shared = 1\nprint(self._shared)",
         "for one in [self._helper]:\n    one.mark = 1\nprint(self._helper.mark)",
@@ -111,7 +116,7 @@ def test_attributes_that_are_there_or_provided_for(body):
 @pytest.mark.parametrize(
     "definition",
     [
-        "class Open(dict): ...",
+        "import argparse\nclass Open(argparse.Namespace): ...",
         "class Open:\n    def __getattr__(self, name): ...",
         "@wrap\nclass Open: ...",
         "class Open(metaclass=type): ...",
