@@ -12,6 +12,7 @@ from ..server.versions import Version
 from .base import Extension
 from .entries import written_entry
 from .liveness import is_live
+from .release_guards import is_skipped
 from .requirements import Effect, Requirement, meant_requirements
 
 _ERROR = "ModuleNotFoundError"
@@ -102,7 +103,7 @@ def _is_unguarded(ext: Extension, imported: Import, optional: set[str]) -> bool:
         return ext.guards.is_unconditional(statement)
     if not is_live(ext, statement) or imported.package in optional:
         return False
-    return not depends_on_platform(ext.program, statement)
+    return not depends_on_platform(ext.program, statement) and not is_skipped(ext, statement, ext.server)
 
 
 def _optional_packages(ext: Extension, imports: list[Import]) -> set[str]:
@@ -129,6 +130,6 @@ def _describe(imported: Import) -> MissingImport:
     submodule = ".".join(imported.module.split(".")[:2])
     if distribution.submodules and submodule != module and submodule not in distribution.submodules.split():
         return MissingImport(imported, module, distribution.name)
-    # The code was written for the major version that the server had.
-    major, minor = [*last.version.split("."), "0"][:2]
-    return MissingImport(imported, module, distribution.name, f"{distribution.name}~={major}.{minor}")
+    # A newer version may differ from what the code knows, or need newer packages than the server pins. And
+    # with an upper bound, a release that still has the package installs nothing.
+    return MissingImport(imported, module, distribution.name, f"{distribution.name}<={last.version}")

@@ -2,7 +2,7 @@
 
 from ..extension.base import Extension
 from ..extension.missing_imports import MissingImport, missing_imports
-from ..extension.requirements import SERVER_ITSELF, Effect, Requirement, pieces_with_effect
+from ..extension.requirements import SERVER_ITSELF, Effect, Requirement, pieces_with_effect, requirements_line
 from ..findings import Hit, Outcome
 from ..plans import header as plans
 from ..server import packages, versions
@@ -21,13 +21,15 @@ def missing_package(ext: Extension) -> Hits:
     The rule is silent where the import is guarded, where a listed requirement may provide the module, and
     where the file runs pip or changes `sys.path`. It cannot know what an admin has installed by hand.
 
-    Fix: adds a package that other releases have to `requirements`. Unsafe, since the server will install
-    it. No fix for any other package, or if the package no longer holds the imported module.
+    Fix: adds a package that other releases have to `requirements`, up to the last version that one of them
+    had. Unsafe, since the server will install it, and pip may change the indirect dependencies that it
+    shares with the server. No fix for any other package, or if that version does not hold the imported
+    module.
 
     Example:
         """
         title: Reports
-    +   requirements: fpdf2~=2.8
+    +   requirements: fpdf2<=2.8.7
         """
         from fpdf import FPDF
 
@@ -43,7 +45,9 @@ def missing_package(ext: Extension) -> Hits:
         )
         outcome = outcome_of_error(ext, statement)
         fix = plans.require_package(ext, missing)
-        yield Hit(missing.imported.alias, problem, outcome, _remedy(missing), fix, once_for=missing.module)
+        yield Hit(
+            missing.imported.alias, problem, outcome, _remedy(ext, missing), fix, once_for=missing.module
+        )
 
 
 def _history(ext: Extension, missing: MissingImport) -> str:
@@ -54,13 +58,16 @@ def _history(ext: Extension, missing: MissingImport) -> str:
     return f" ({versions.show(release)} {change} {missing.distribution})"
 
 
-def _remedy(missing: MissingImport) -> str:
-    if missing.requirement:
-        return f"add 'requirements: {missing.requirement}' to the header"
-    if missing.distribution:
+def _remedy(ext: Extension, missing: MissingImport) -> str:
+    if missing.distribution and not missing.requirement:
         module = quoted(missing.imported.module)
         return f"{missing.distribution} has since lost {module} too: import it from where it has moved"
-    return "add 'requirements: ITS-PACKAGE' to the header, or, if the module is your own, copy its code in"
+    package = missing.requirement or "ITS-PACKAGE"
+    if requirements_line(ext):
+        addition = f"add '{package}' to the header's requirements"
+    else:
+        addition = f"add 'requirements: {package}' to the header"
+    return addition if missing.requirement else f"{addition}, or, if the module is your own, copy its code in"
 
 
 @rule("OWU108", WARNING)

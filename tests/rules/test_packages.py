@@ -74,6 +74,23 @@ def test_a_requirement_may_provide_the_module(requirements, is_reported):
     assert codes(extension("import fpdf", requirements), "0.12.4") == ["OWU107"] * is_reported
 
 
+def test_a_namespace_is_no_package_that_provides_anything():
+    (finding,) = findings(extension("from google import genai", "google"), "0.12.4")
+    assert finding.remedy == "add 'google-genai<=1.66.0' to the header's requirements"
+
+
+@pytest.mark.parametrize(
+    ("top", "test"),
+    [
+        ("from open_webui.env import VERSION", "VERSION < '0.11'"),
+        ("import importlib.util", "importlib.util.find_spec('fpdf')"),
+        ("import sys", "sys.platform == 'win32'"),
+    ],
+)
+def test_an_import_in_a_call_may_be_behind_a_test(top, test):
+    assert "OWU107" not in codes(extension(top, body=f"if {test}:\n    import fpdf\nreturn ''"))
+
+
 def test_a_requirement_provides_what_it_needs():
     assert codes(extension("import fontTools", "fpdf2"), "0.12.4") == []
 
@@ -138,8 +155,8 @@ def test_dropped_packages_are_added_to_the_header(header, kept):
     assert fixed(text) == text
     result = fixed(text, unsafe=True)
     listed = frontmatter.pip_arguments(frontmatter.read(result)["requirements"])
-    assert [piece.partition("~=")[0] for piece in listed] == [*kept, "fpdf2", "google-genai"]
-    assert codes(result) == []
+    assert [piece.partition("<=")[0] for piece in listed] == [*kept, "fpdf2", "google-genai"]
+    assert codes(result) == codes(result, "0.8.12") == []
     assert all(line.rstrip(",") in result for line in text.split("\n"))
 
 
@@ -158,7 +175,7 @@ def test_no_requirement_is_guessed(text, reason):
 
 def test_a_module_that_the_dropped_package_still_has_gets_the_fix():
     (finding,) = findings(extension("from langchain.agents import create_agent"), "0.12.4")
-    assert finding.fix.note.startswith("the server will now install langchain~=1.")
+    assert finding.fix.note.startswith("the server will now install langchain<=1.")
 
 
 @pytest.mark.parametrize(
