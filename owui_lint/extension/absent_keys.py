@@ -11,11 +11,13 @@ from ..python.uses import How
 from ..python.value import ANY_KEY, Value
 from ..server import shape_history
 from ..server.forms import Place, Shape
+from ..server.shapes import MESSAGE
 from ..server.versions import Version
 from .base import Extension, cached
 from .lookups import Access, Lookup, is_provided_for, lookups
 from .reach import may_run
 from .shapes import HandedDict, Payload, stores_into
+from .tested import parts_of_test
 
 # Shorter keys, such as `id`, are one letter away from too many honest ones.
 _SHORTEST_MISSPELT = 4
@@ -33,9 +35,9 @@ class AbsentKey(NamedTuple):
 
     @property
     def is_typo(self) -> bool:
-        """A plural or another case may be an honest guess at a key. A slip of the finger cannot."""
+        """A plural or another case may be an honest guess at an optional key. A slip of the finger cannot."""
         written, meant = (_letters(key).removesuffix("s") for key in (self.lookup.key, self.meant))
-        return bool(self.meant) and written != meant
+        return bool(self.meant) and (written != meant or self.shape.name == MESSAGE)
 
 
 def absent_keys(ext: Extension) -> Iterator[AbsentKey]:
@@ -136,8 +138,9 @@ def _is_tested_first(ext: Extension, lookup: Lookup) -> bool:
     """Whether it stands under a test of the same key, and so never runs."""
 
     def is_guarded(node: ast.AST) -> bool:
-        tested = [part for test, _ in ext.guards.at(node) for part in ext.origins.ingredients(test)]
-        return any(lookups(ext)[part].key == lookup.key for part in tested if part in lookups(ext))
+        tested = [part for test, _ in ext.guards.at(node) for part in parts_of_test(ext, test)]
+        absent = [_all_absent(ext)[part] for part in tested if part in _all_absent(ext)]
+        return any(other.lookup.key == lookup.key for other in absent)
 
     return ext.calls.holds_for_every_call(lookup.node, is_guarded)
 
@@ -195,7 +198,7 @@ def _gives_way_to_later_result(ext: Extension, node: ast.expr) -> bool:
 
 
 def _is_returned_if_found(ext: Extension, node: ast.expr, result: ast.expr) -> bool:
-    return any(holds and node in ext.origins.ingredients(test) for test, holds in ext.guards.at(result))
+    return any(holds and node in parts_of_test(ext, test) for test, holds in ext.guards.at(result))
 
 
 def _reads(ext: Extension, scope: Scope, wanted: str) -> bool:

@@ -13,6 +13,7 @@ from .lookups import Lookup, is_provided_for, lookups, way_between
 from .reach import may_run
 from .roles import is_picked_as_users, leaves_out_users, may_be_users
 from .shapes import ContentParts, stores_into
+from .tested import parts_of_test
 
 _TYPE_TESTS = ("builtins.isinstance", "builtins.type", "builtins.hasattr")
 
@@ -127,7 +128,7 @@ def _tests_type(ext: Extension, guard: Guard) -> bool:
     match guard:
         case Guard(test=ast.Compare(ops=[ast.In()], comparators=[content]), holds=True):
             return _may_be_parts(ext, content)  # No list of parts contains a word.
-    return not _type_tests(ext).isdisjoint(ext.origins.ingredients(guard.test))
+    return not _type_tests(ext).isdisjoint(parts_of_test(ext, guard.test))
 
 
 def _tests_length(ext: Extension, guard: Guard) -> bool:

@@ -14,6 +14,7 @@ from .base import Extension
 from .lookups import Access, Lookup, arguments, is_provided_for, lookups, way_between
 from .reach import may_run
 from .shapes import Handed, stores_into
+from .tested import parts_of_test
 
 _CHANNELS = (Kind.EMITTER, Kind.EVENT_CALL)
 _NEED_ELEMENTS = {f"builtins.{name}" for name in ("list", "set", "dict", "sorted", "reversed", "enumerate")}
@@ -116,12 +117,12 @@ def _fails_on_none(ext: Extension, use: Use) -> bool:
 
 def _first_possible(ext: Extension, occasions: list[Occasion], *nodes: ast.AST) -> Occasion | None:
     for occasion in occasions:
-        if occasion is not Occasion.UNKNOWN and not any(is_ruled_out(ext, occasion, node) for node in nodes):
+        if occasion is not Occasion.UNKNOWN and not any(_is_ruled_out(ext, occasion, node) for node in nodes):
             return occasion
     return None
 
 
-def is_ruled_out(ext: Extension, occasion: Occasion, node: ast.AST) -> bool:
+def _is_ruled_out(ext: Extension, occasion: Occasion, node: ast.AST) -> bool:
     """Whether the way to a node leads through a test that tells such a call from others."""
     telling = {occasion, Occasion.CHAT} if occasion is Occasion.TASK else {occasion}
 
@@ -133,14 +134,11 @@ def is_ruled_out(ext: Extension, occasion: Occasion, node: ast.AST) -> bool:
 
 def _told_by(ext: Extension, test: ast.expr) -> set[Occasion]:
     """The occasions on which something that goes into a test is absent."""
-    if (_told_by, test) not in ext.cache:
-        found: set[Occasion] = set()
-        for part in ext.origins.ingredients(test):
-            if part in lookups(ext):
-                for field in lookups(ext)[part].fields:
-                    found.update(field.none_when, field.missing_when)
-            elif isinstance(part, ast.Name):
-                found.update(*(value.absent_when for value in ext.values.of(part).each(Handed)))
-        ext.cache[_told_by, test] = found
-    occasions: set[Occasion] = ext.cache[_told_by, test]
-    return occasions
+    found: set[Occasion] = set()
+    for part in parts_of_test(ext, test):
+        if part in lookups(ext):
+            for field in lookups(ext)[part].fields:
+                found.update(field.none_when, field.missing_when)
+        elif isinstance(part, ast.arg):
+            found.update(*(value.absent_when for value in ext.values.bound(part).each(Handed)))
+    return found

@@ -39,8 +39,10 @@ def never_injected(ext: Extension) -> Iterator[NeverInjected]:
                 continue
             if not is_meant_as_injected(hook, parameter.name) or decoration(ext, function).unknown:
                 continue
-            if parameter.is_required or _is_missed(ext, hook, function, parameter):
-                yield NeverInjected(hook, function, parameter, _meant(parameter.name, list(given)))
+            meant = _meant(parameter.name, list(given))
+            is_slip = meant and parameter.name.startswith("__") and ext.index.uses(parameter.name, function)
+            if parameter.is_required or is_slip or _is_missed(ext, hook, function, parameter):
+                yield NeverInjected(hook, function, parameter, meant)
 
 
 def _is_missed(ext: Extension, hook: str, function: Function, parameter: Parameter) -> bool:

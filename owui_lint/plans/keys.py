@@ -7,7 +7,6 @@ from ..extension.base import Extension
 from ..extension.lookups import Access, Lookup, lookups
 from ..extension.shapes import HandedDict
 from ..python.scopes import Function, last_name
-from ..python.source import Span
 from ..python.uses import How, Use
 from ..server import hooks
 from ..server.forms import Place
@@ -15,6 +14,7 @@ from .layout import exact_span
 from .steps import Fix, Replace, Step, Withheld, insert, plan
 
 _RISK = "the code starts to get a value that it never had"
+_NEED_NO_BRACKETS = (ast.Assign, ast.AnnAssign, ast.Return, ast.keyword, ast.FormattedValue)
 
 
 def code_for(place: Place, quote: str = "'") -> str:
@@ -26,28 +26,34 @@ def code_for(place: Place, quote: str = "'") -> str:
 
 @plan
 def read_elsewhere(ext: Extension, absent: AbsentKey) -> Fix:
-    lookup = absent.lookup
-    span, key_span = exact_span(ext, lookup.node), _key_span(ext, lookup)
-    quote = ext.source.segment(key_span)[0]
+    """All its lookups in the function change, since a test that starts to hold lets the others run."""
+    namesakes = _same_key_nearby(ext, absent.lookup)
     if not absent.place:
-        step = Replace(key_span, f"{quote}{absent.meant}{quote}")
-        return Fix.unsafe(f"Change the key to '{absent.meant}'", [step], _RISK)
+        steps: list[Step] = [_respelt(ext, lookup, absent.meant) for lookup in namesakes]
+        return Fix.unsafe(f"Change the key to '{absent.meant}'", steps, _RISK)
+    moves = [_moved(ext, lookup, absent.place) for lookup in namesakes]
+    argument = absent.place[0]
+    return Fix.unsafe(f"Read it from {argument}", [*_access_to(ext, absent.lookup, argument), *moves], _RISK)
 
-    if not all(map(_only_reads, _same_key_nearby(ext, lookup))):
+
+def _respelt(ext: Extension, lookup: Lookup, key: str) -> Replace:
+    exact_span(ext, lookup.node)
+    quote = _quote(ext, lookup)
+    return Replace(ext.source.span(lookup.key_node), f"{quote}{key}{quote}")
+
+
+def _moved(ext: Extension, lookup: Lookup, place: Place) -> Replace:
+    node, is_whole_argument = lookup.node, len(place) == 1
+    if not _only_reads(lookup):
         raise Withheld("the function also tests or removes the key")
-    argument, *keys = absent.place
-    if not keys and any(map(_hands_on, ext.graph.uses(lookup.node))):
-        raise Withheld(f"the whole of '{argument}' would be passed on")
-    steps = _access_to(ext, lookup, argument)
-    code = code_for(absent.place, quote)
-    if keys and isinstance(lookup.node, ast.Call) and len(lookup.node.args) > 1:
+    if is_whole_argument and any(map(_hands_on, ext.graph.uses(node))):
+        raise Withheld(f"the whole of '{place[0]}' would be passed on")
+    code = code_for(place, _quote(ext, lookup))
+    if isinstance(node, ast.Call) and len(node.args) > 1 and not is_whole_argument:
         # The key may be there and hold None, which a default would not replace.
-        code = f"({code} or {_default(ext, lookup.node.args[1])})"
-        code = code[1:-1] if isinstance(ext.index.parents[lookup.node], _NEED_NO_BRACKETS) else code
-    return Fix.unsafe(f"Read it from {argument}", [*steps, Replace(span, code)], _RISK)
-
-
-_NEED_NO_BRACKETS = (ast.Assign, ast.AnnAssign, ast.Return, ast.keyword, ast.Dict, ast.FormattedValue)
+        code = f"{code} or {_default(ext, node.args[1])}"
+        code = code if isinstance(ext.index.parents[node], _NEED_NO_BRACKETS) else f"({code})"
+    return Replace(exact_span(ext, node), code)
 
 
 def _hands_on(use: Use) -> bool:
@@ -56,11 +62,11 @@ def _hands_on(use: Use) -> bool:
     return use.how not in (How.ATTRIBUTE, How.ITEM, How.TESTED, How.COMPARED)
 
 
-def _key_span(ext: Extension, lookup: Lookup) -> Span:
-    span = ext.source.span(lookup.key_node)
-    if ext.source.segment(span) not in (f"'{lookup.key}'", f'"{lookup.key}"'):
+def _quote(ext: Extension, lookup: Lookup) -> str:
+    written = ext.source.segment(lookup.key_node)
+    if written not in (f"'{lookup.key}'", f'"{lookup.key}"'):
         raise Withheld("the key is not written out there")
-    return span
+    return written[0]
 
 
 def _same_key_nearby(ext: Extension, lookup: Lookup) -> list[Lookup]:
@@ -86,9 +92,7 @@ def _access_to(ext: Extension, lookup: Lookup, argument: str) -> list[Step]:
     function = ext.index.scope_of(lookup.node)
     owner = ext.index.owner(argument, function)
     if owner:
-        if not all(
-            ext.values.bound(node).without_none.are_all(HandedDict) for node in owner.bindings[argument]
-        ):
+        if not all(ext.values.bound(node).are_all(HandedDict) for node in owner.bindings[argument]):
             raise Withheld(f"'{argument}' may be something else here")
         return []
     hook = ext.host.entry_points.get(function) if isinstance(function, Function) else None

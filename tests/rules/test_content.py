@@ -13,6 +13,11 @@ HELPERS = """
         return " ".join(part["text"] for part in content if part["type"] == "text")
     def _has_image(self, message):
         return isinstance(message["content"], list)
+    def _any_image(self, messages):
+        for message in messages:
+            if isinstance(message["content"], list):
+                return True
+        return False
     def _last(self, messages, role):
         for message in reversed(messages):
             if message["role"] == role:
@@ -64,6 +69,14 @@ def test_a_users_content_is_followed_to_where_it_must_be_text(body):
         "text = messages[-1]['content']\nif 'Prompt:' in text:\n    text.split('Prompt:')",
         "try:\n    messages[-1]['content'].strip()\nexcept Exception:\n    pass",
         "messages[-1]['content'] = 'Hello'\nmessages[-1]['content'].strip()",
+        "if not self._any_image(messages):\n    messages[-1]['content'].strip()",
+        """
+        has_image = False
+        if isinstance(messages[-1]["content"], list):
+            has_image = True
+        if not has_image:
+            messages[-1]["content"].strip()
+        """,
     ],
 )
 def test_code_that_is_ready_for_a_list(body):

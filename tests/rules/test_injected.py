@@ -109,6 +109,7 @@ def test_a_caller_that_passes_the_name_is_renamed_too():
     [
         tool("return str(__usr__)", ", __usr__=None"),
         tool('if not __usr__:\n    return "guest"\nreturn __usr__["id"]', ", __usr__=None"),
+        hook("print(__usr__ or body)", ", __usr__=None"),
         hook("print(user['id'])", ", user=None"),
         hook("await __event_caller__({})", ", __event_caller__"),
     ],

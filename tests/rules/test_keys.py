@@ -101,6 +101,8 @@ def test_near_misses(written):
     [
         ("body['modle']", "", "m"),
         ("body.get('chat_id')", "", "c"),
+        ("body['chat_id'] if body.get('chat_id') else 'none'", "", "c"),
+        ("body['modle'] if 'modle' in body else 'none'", "", "m"),
         ("body.get('files', ['none'])[0]", ", __metadata__=None", "none"),
         ("body.get('metadata', {}).get('chat_id')", ",\n        __user__=None,\n    ", "c"),
         ("__metadata__.get('function_calling', 'default')", ", __metadata__=None", "native"),
