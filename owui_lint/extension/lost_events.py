@@ -56,10 +56,12 @@ def _is_also_handed_back(ext: Extension, event: Event, senders: list[Function]) 
         for item in event.data_items("content")
         for end in sources(ext.program, item, to_callers=True)
     ]
-    wording = Wording(ext.program, [part for sender in senders for part in _handed_back(ext, event, sender)])
     if not texts:
         return event.data is None or not event.data.lacks("content")
-    return all(map(wording.includes, texts))
+    wholes = frozenset(part for sender in senders for part in _handed_back(ext, event, sender))
+    if (Wording, wholes) not in ext.cache:
+        ext.cache[Wording, wholes] = Wording(ext.program, wholes)
+    return all(map(ext.cache[Wording, wholes].includes, texts))
 
 
 def _handed_back(ext: Extension, event: Event, sender: Function) -> Iterator[ast.expr]:

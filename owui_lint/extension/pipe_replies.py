@@ -2,25 +2,23 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from ..python.containers import Display
-from ..python.endings import Result, returns
-from ..python.idleness import is_idle_call
-from ..python.library import Imported
-from ..python.objects import Generator, OwnFunction
+from ..python.endings import Result, results
+from ..python.objects import Generator
 from ..python.scopes import Function, Routine
-from ..python.source import end_of, start_of
-from ..python.supposing import Open
+from ..python.supposing import Supposition
 from ..python.tracing import Traced, leading_text, sources, values_at
-from ..python.uses import How
-from ..python.value import NONE, UNKNOWN, one
+from ..python.value import NONE, one
 from ..server import events, replies
 from .base import Extension
 from .events import events_sent
 from .listings import lists_no_model
 from .shapes import Payload
-from .tasks import in_a_chat, in_tasks, task_reads
+from .tasks import in_a_chat, in_tasks
+
+_NO_REPLY = (list, tuple, set, int, float, bytes)
+_NO_CHUNK = (int, float, bool, list, tuple, set, type(None))
 
 
 def plain_pipe(ext: Extension) -> Function | None:
@@ -36,10 +34,14 @@ def gives_nothing(ext: Extension, pipe: Function) -> bool:
     return all(event.type in events.NOTES for event in events_sent(ext))
 
 
+def doubtful_results(ext: Extension, pipe: Function) -> Iterator[Result]:
+    return results(ext.program, pipe, lambda value: value.kind in (*_NO_REPLY, dict))
+
+
 def no_reply(ext: Extension, result: Result) -> str | None:
     """What a result is, if the server reads no text from it in a chat."""
     value = result.values.only
-    if value.kind in (list, tuple, set, int, float, bytes):
+    if value.kind in _NO_REPLY:
         return value.describe()
     if isinstance(value, Payload) and not _may_become_a_reply(ext, result):
         return "the request's own body"
@@ -67,11 +69,44 @@ def _is_made_in_a_chat(ext: Extension, result: Result) -> bool:
     return result.source in sources(ext.program, returned, may_run=allows)
 
 
-def chunks(ext: Extension, pipe: Function, may_run: Callable[[ast.AST], bool]) -> Iterator[ast.Yield]:
+def unreadable_chunks(ext: Extension, pipe: Function) -> list[tuple[ast.Yield, str]]:
+    """The chunks on which a chat's stream raises, each with what it is."""
+    return _reached_chunks(ext, pipe, _unreadable_kind, in_a_chat(ext))
+
+
+def stream_only_chunks(ext: Extension, pipe: Function) -> list[tuple[ast.Yield, str]]:
+    """The chunks that a background task gets, though the server can read them only as part of a stream."""
+    return _reached_chunks(ext, pipe, _stream_only_kind, next(iter(in_tasks(ext).values())))
+
+
+def _reached_chunks(
+    ext: Extension, pipe: Function, judge: Callable[[Extension, ast.expr], str | None], occasion: Supposition
+) -> list[tuple[ast.Yield, str]]:
+    faulty = {
+        node: kind for node in ext.index.all(ast.Yield) if node.value and (kind := judge(ext, node.value))
+    }
+    reached = _chunks(ext, pipe, occasion.allows) if faulty else ()
+    return [(node, faulty[node]) for node in reached if node in faulty and ext.guards.can_run(node)]
+
+
+def _unreadable_kind(ext: Extension, chunk: ast.expr) -> str | None:
+    values = ext.values.of(chunk)
+    return next(iter(values)).describe() if values.kind in _NO_CHUNK else None
+
+
+def _stream_only_kind(ext: Extension, chunk: ast.expr) -> str | None:
+    kind = ext.values.of(chunk).kind
+    if kind in (dict, bytes):
+        return "a dict" if kind is dict else "bytes"
+    starts = leading_text(ext.program, Traced(chunk)) if kind is str else []
+    return "a 'data:' line" if any(start.startswith(replies.STREAM_LINE) for start in starts) else None
+
+
+def _chunks(ext: Extension, pipe: Function, may_run: Callable[[ast.AST], bool]) -> Iterator[ast.Yield]:
     """The `yield` expressions whose values the server gets: the pipe's own, and those that it relays."""
     pending: list[Routine] = [pipe] if pipe.is_generator else []
-    for statement in returns(ext.program, pipe):
-        if statement.value and may_run(statement):
+    for statement in pipe.all(ast.Return):
+        if statement.value and ext.values.of(statement.value).each(Generator) and may_run(statement):
             pending += _generators(ext, statement.value, may_run)
     seen = set(pending)
     for generator in pending:
@@ -87,7 +122,7 @@ def chunks(ext: Extension, pipe: Function, may_run: Callable[[ast.AST], bool]) -
 
 
 def _generators(ext: Extension, node: ast.expr, may_run: Callable[[ast.AST], bool]) -> list[Routine]:
-    ends = sources(ext.program, Traced(node), may_run=may_run)
+    ends = sources(ext.program, Traced(node), to_callers=True, may_run=may_run)
     return [value.function for end in ends for value in values_at(ext.program, end).each(Generator)]
 
 
@@ -96,69 +131,3 @@ def _relaying_loops(ext: Extension, node: ast.Yield) -> list[ast.For | ast.Async
     ends = sources(ext.program, Traced(node.value)) if node.value else []
     parents = [ext.index.parents.get(end.node) for end in ends]
     return [parent for parent in parents if isinstance(parent, ast.For | ast.AsyncFor)]
-
-
-def stream_only_kind(ext: Extension, node: ast.Yield) -> str | None:
-    """What a chunk is, if the server can read it only as part of a stream."""
-    if not node.value:
-        return None
-    kind = ext.values.of(node.value).kind
-    if kind in (dict, bytes):
-        return "a dict" if kind is dict else "bytes"
-    is_line = any(
-        text.startswith(replies.STREAM_LINE) for text in leading_text(ext.program, Traced(node.value))
-    )
-    return "a 'data:' line" if is_line else None
-
-
-class TaskBranch(NamedTuple):
-    """A branch that answers some of a chat's tasks in short, while the others go on to the pipe's work."""
-
-    test: ast.expr
-    missed: list[str]
-
-
-def partial_task_branch(ext: Extension) -> TaskBranch | None:
-    comparisons = _task_comparisons(ext)
-    if not comparisons:
-        return None
-    verdicts = {
-        task: [supposed.value(test) for test in comparisons] for task, supposed in in_tasks(ext).items()
-    }
-    if any(isinstance(verdict, Open) for each in verdicts.values() for verdict in each):
-        return None
-    missed = [task for task, each in verdicts.items() if not any(each)]
-    for test in comparisons if missed else []:
-        branch = ext.index.statement(test)
-        is_taken = any(supposed.value(test) for supposed in in_tasks(ext).values())
-        if is_taken and isinstance(branch, ast.If) and _spares_work(ext, branch):
-            return TaskBranch(test, missed)
-    return None
-
-
-def _task_comparisons(ext: Extension) -> list[ast.Compare]:
-    """Empty unless the name of the task is only printed, and compared with `==` or `in`."""
-    found = set()
-    for use in (use for read in task_reads(ext) for use in ext.graph.uses(read)):
-        site = use.site
-        if isinstance(site, ast.Compare) and isinstance(site.ops[0], ast.Eq | ast.In):
-            found.add(site)
-        elif use.how is not How.FORMATTED and not (
-            isinstance(site, ast.Call) and is_idle_call(ext.program, site)
-        ):
-            return []
-    return sorted(found, key=start_of)
-
-
-def _spares_work(ext: Extension, branch: ast.If) -> bool:
-    if ext.program.control.passes(branch.body):
-        return False
-    calls = ext.index.scope_of(branch).all(ast.Call)
-    later = [call for call in calls if start_of(call) > end_of(branch.body[-1])]
-    return any(_is_work(ext, call) for call in later)
-
-
-def _is_work(ext: Extension, call: ast.Call) -> bool:
-    callee = ext.values.of(call.func).only
-    is_outside = callee is UNKNOWN or isinstance(callee, Imported | OwnFunction) or callee.is_async
-    return is_outside and not is_idle_call(ext.program, call)

@@ -23,7 +23,7 @@ def editing_hook(ext: Extension) -> Function | None:
 
 
 def _hands_back_payload(ext: Extension, hook: Function) -> bool:
-    return any(result.values.each(Payload) for result in results(ext.program, hook))
+    return any(ext.values.of(result).each(Payload) for result in hook.results)
 
 
 @cached
@@ -102,8 +102,8 @@ def _asks_for_output(ext: Extension, node: ast.Subscript) -> tuple[ast.expr, ast
 
 def added_messages(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, list[ast.expr]]]:
     """The code that adds a message with no id to those that a hook hands back, with the message's text."""
-    additions = list(_additions(ext, hook)) if _hands_back_payload(ext, hook) else []
-    for result in results(ext.program, hook):
+    additions = [added for added in _additions(ext, hook) if _hands_back_payload(ext, hook)]
+    for result in results(ext.program, hook, lambda value: isinstance(value, Display)):
         if result.values.are_all(Display):
             listed = ext.values.items(result.values, "messages").without_none
             additions.append((result.node, ext.values.elements(listed)))
@@ -120,10 +120,15 @@ def added_messages(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, li
 def _additions(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, Union]]:
     values, scopes = ext.values, run_by(ext, hook)
     for call in ext.index.calls("append", "insert", "extend"):
-        if isinstance(call.func, ast.Attribute) and call.args and ext.index.scope_of(call) in scopes:
-            if _is_own_list(ext, call.func.value):
-                added = values.of(call.args[-1])
-                yield call.func, values.elements(added) if call.func.attr == "extend" else added
+        if (
+            not isinstance(call.func, ast.Attribute)
+            or not call.args
+            or ext.index.scope_of(call) not in scopes
+        ):
+            continue
+        if not isinstance(call.args[-1], ast.JoinedStr | ast.Constant) and _is_own_list(ext, call.func.value):
+            added = values.of(call.args[-1])
+            yield call.func, values.elements(added) if call.func.attr == "extend" else added
     for statement in (statement for scope in scopes for statement in scope.all(ast.AugAssign)):
         if isinstance(statement.value, ast.List) and _is_own_list(ext, statement.target):
             yield statement.target, values.elements(values.of(statement.value))

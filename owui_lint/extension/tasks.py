@@ -3,6 +3,7 @@
 import ast
 from functools import partial
 
+from ..python.places import item_access
 from ..python.scopes import text_of
 from ..python.supposing import Open, Supposition
 from ..python.value import NONE, Union
@@ -35,6 +36,8 @@ def _value_for(ext: Extension, task: str | None, node: ast.expr) -> object:
         return node.attr.lower()
     if task and _asks_for_command(node):
         return False
+    if not isinstance(node, ast.Name | ast.Attribute) and not item_access(node):
+        return Open.UNRELATED
     handed = ext.values.of(node).each(Handed)
     keys = {value.key for value in handed}
     if not keys.isdisjoint(_TASK_KEYS):
@@ -75,11 +78,8 @@ def emits_in_tasks(ext: Extension) -> list[Emit]:
     def is_uncaught(node: ast.AST) -> bool:
         return not ext.guards.catcher(node, "TypeError")
 
-    reached: set[Emit] = set()
-    for task in in_tasks(ext).values():
-        scopes = task.scopes_run_by(pipe, is_uncaught)
-        reached.update(emit for emit in exposed if emit.scope in scopes and task.allows(emit.call))
-    return [emit for emit in exposed if emit in reached and is_uncaught(emit.call)]
+    tasks = in_tasks(ext).values()
+    return [emit for emit in exposed if any(task.is_reached(emit.call, pipe, is_uncaught) for task in tasks)]
 
 
 def _is_bare_channel(callees: Union) -> bool:

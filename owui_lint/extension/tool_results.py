@@ -27,7 +27,13 @@ def returning_tools(ext: Extension) -> list[Function]:
 
 @cached
 def tool_results(ext: Extension) -> list[tuple[Function, Result]]:
-    return [(tool, result) for tool in returning_tools(ext) for result in results(ext.program, tool)]
+    """The containers and pages, which the server has to convert."""
+    tools = returning_tools(ext)
+    return [(tool, result) for tool in tools for result in results(ext.program, tool, _needs_conversion)]
+
+
+def _needs_conversion(value: Value) -> bool:
+    return value.kind in (dict, list, tuple) or _is_page(value)
 
 
 def tuple_parts(result: Result) -> list[Traced]:

@@ -1,7 +1,7 @@
 """The ways in which a function hands a result back."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .guards import block_of
@@ -10,7 +10,7 @@ from .reach import spread
 from .scopes import Function, Scope
 from .source import end_of, start_of
 from .tracing import MAX_CALL_DEPTH, Traced, own_call, sources, values_at
-from .value import NONE, Union
+from .value import NONE, Union, Value
 
 _CATCHERS = (ast.Try, ast.TryStar, ast.With)
 
@@ -32,19 +32,23 @@ def returns(program: Program, function: Function) -> list[ast.Return]:
     return sorted(filter(program.guards.can_run, function.all(ast.Return)), key=start_of)
 
 
-def results(program: Program, function: Function) -> Iterator[Result]:
-    for statement in returns(program, function):
-        for end in sources(program, Traced(statement.value)) if statement.value else []:
-            yield Result(statement, end, values_at(program, end))
+def results(
+    program: Program, function: Function, is_wanted: Callable[[Value], bool] | None = None
+) -> Iterator[Result]:
+    """In source order. `is_wanted` spares the work for a `return` that has none of the values looked for."""
+    for statement in sorted(function.all(ast.Return), key=start_of):
+        if not statement.value or (is_wanted and not any(map(is_wanted, program.values.of(statement.value)))):
+            continue
+        if program.guards.can_run(statement):
+            ends = sources(program, Traced(statement.value))
+            yield from (Result(statement, end, values_at(program, end)) for end in ends)
 
 
 def returns_of_none(program: Program, function: Function, depth: int = 0) -> list[ast.Return]:
     """Those that give None outright, or hand on the result of a helper that does."""
-    return [
-        statement
-        for statement in returns(program, function)
-        if not statement.value or _is_none_on_a_path(program, statement.value, depth)
-    ]
+    statements = sorted(function.all(ast.Return), key=start_of)
+    empty = [each for each in statements if not each.value or _is_none_on_a_path(program, each.value, depth)]
+    return list(filter(program.guards.can_run, empty))
 
 
 def _is_none_on_a_path(program: Program, result: ast.expr, depth: int) -> bool:

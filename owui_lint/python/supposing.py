@@ -7,9 +7,8 @@ from enum import Enum, auto
 from typing import Any
 
 from .program import Program
-from .reach import spread
-from .scopes import Scope
-from .value import Constant
+from .scopes import Routine, Scope
+from .tracing import own_call
 
 MAX_DEPTH = 12
 
@@ -39,6 +38,7 @@ class Supposition:
         self._program = program
         self._supposed = supposed
         self._tests: dict[ast.expr, object] = {}
+        self._dependence: dict[ast.AST, bool] = {}
 
     def allows(self, node: ast.AST) -> bool:
         """Whether no test before a node, in its own function, may keep it from running."""
@@ -48,14 +48,19 @@ class Supposition:
                 return False
         return True
 
-    def scopes_run_by(self, start: Scope, goes_on: Callable[[ast.AST], bool] | None = None) -> set[Scope]:
-        """The functions that are called from one, by calls that are allowed and that `goes_on` accepts."""
-
-        def callees(scope: Scope) -> list[Scope]:
-            sites = [site for site in self._program.reach.sites_in(scope) if self.allows(site.call)]
-            return [site.function for site in sites if site.function and (not goes_on or goes_on(site.call))]
-
-        return set(spread([start], callees))
+    def is_reached(self, node: ast.AST, start: Scope, passes: Callable[[ast.AST], bool]) -> bool:
+        """Whether calls lead from a function to a node, each of which is allowed and accepted by `passes`."""
+        pending, seen = [node], set()
+        for place in pending:
+            scope = self._program.index.scope_of(place)
+            if scope in seen or not (passes(place) and self.allows(place)):
+                continue
+            if scope is start:
+                return True
+            seen.add(scope)
+            if isinstance(scope, Routine):
+                pending += [site.call for site in self._program.reach.sites_of(scope)]
+        return False
 
     def value(self, node: ast.expr) -> object:
         """A plain value, or else a member of Open."""
@@ -100,18 +105,37 @@ class Supposition:
             return supposed
         if isinstance(node, ast.Constant):
             return node.value
-        ingredients = self._program.origins.ingredients(node, _is_computation)
-        if any(
-            self._supposed(part) is not Open.UNRELATED for part in ingredients if isinstance(part, ast.expr)
-        ):
+        if self._depends(node, 0):
             return Open.UNCLEAR
-        values = self._program.values.of(node)
-        return values.text if values.are_all(Constant) and values.text is not None else Open.UNRELATED
+        text = self._program.values.of(node).text
+        return Open.UNRELATED if text is None else text
 
+    def _depends(self, node: ast.AST, depth: int) -> bool:
+        """Whether an expression is computed from a supposed value."""
+        if node not in self._dependence:
+            self._dependence[node] = False  # for a circle
+            is_subject = isinstance(node, ast.expr) and self._supposed(node) is not Open.UNRELATED
+            inputs = self._inputs(node) if depth < MAX_DEPTH else []
+            self._dependence[node] = is_subject or any(self._depends(each, depth + 1) for each in inputs)
+        return self._dependence[node]
 
-def _is_computation(node: ast.AST) -> bool:
-    """What comes back from a request says nothing about the values that were sent in it."""
-    return not isinstance(node, ast.Await | ast.Dict | ast.JoinedStr)
+    def _inputs(self, node: ast.AST) -> list[ast.AST]:
+        """What comes back from a request says nothing about the values that were sent in it."""
+        program = self._program
+        site = own_call(program, node)
+        if site and site.function:
+            # A helper that answers yes or no depends on its tests too.
+            is_verdict = program.summaries.returns(site.function).kind is bool
+            tests = [branch.test for branch in site.function.all(ast.If)] if is_verdict else []
+            return [*site.function.results, *tests]
+        if isinstance(node, ast.Await | ast.Dict | ast.JoinedStr | ast.Lambda):
+            return []
+        if isinstance(node, ast.Name | ast.arg):
+            return list(program.origins.before(node))
+        parts = [
+            child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr | ast.comprehension)
+        ]
+        return [*parts, *program.origins.before(node)] if isinstance(node, ast.Attribute) else [*parts]
 
 
 def _applied(function: Callable[..., object], *arguments: object) -> object:

@@ -7,6 +7,7 @@ from .objects import OwnFunction
 from .places import item_access
 from .program import Program
 from .scopes import last_name, text_of
+from .source import start_of
 from .tracing import own_call
 
 _PUT_INTO_WORDS = ("builtins.str", "builtins.repr", "json.dumps")
@@ -18,14 +19,16 @@ class Wording:
 
     def __init__(self, program: Program, wholes: Iterable[ast.AST]) -> None:
         self._program = program
-        self._parts = {
-            part for whole in wholes for part in program.origins.ingredients(whole, self._keeps_wording)
-        }
+        self._parts: set[ast.AST] = set()
+        for whole in sorted(wholes, key=start_of):
+            self._parts.update(program.origins.ingredients(whole, self._keeps_wording))
         self._constants = [text for part in self._parts if (text := text_of(part))]
         self._called = {last_name(part) for part in self._parts if isinstance(part, ast.Call)}
 
     def _keeps_wording(self, node: ast.AST) -> bool:
         """Neither what comes back from a request, nor a generator, holds the arguments that went into it."""
+        if node in self._parts:
+            return False  # It has been taken apart already.
         if isinstance(node, ast.Call):
             return not self._program.values.of(node.func).each(OwnFunction)
         return not isinstance(node, ast.Await)

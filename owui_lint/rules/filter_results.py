@@ -76,7 +76,7 @@ def _none_results(ext: Extension, name: str, hook: Function) -> Hits:
 
 
 def _other_results(ext: Extension, name: str, hook: Function) -> Hits:
-    for result in results(ext.program, hook):
+    for result in results(ext.program, hook, lambda value: value.kind in _NO_PAYLOAD):
         values = result.values.without_none
         if values.kind in _NO_PAYLOAD:
             yield Hit(

@@ -2,13 +2,10 @@
 
 from ..extension import pipe_replies
 from ..extension.base import Extension
-from ..extension.tasks import in_a_chat, in_tasks
+from ..extension.task_branches import partial_task_branch
 from ..findings import Hit, Outcome
-from ..python.endings import results
 from ..server import versions
 from .base import ERROR, WARNING, Hits, listed, rule
-
-_NO_CHUNK = (int, float, bool, list, tuple, set, type(None))
 
 
 @rule("OWU704", ERROR, "Pipe")
@@ -31,17 +28,15 @@ def pipe_result(ext: Extension) -> Hits:
     empty = "the reply is empty"
     if pipe_replies.gives_nothing(ext, pipe):
         yield Hit(pipe.node, "pipe returns nothing", Outcome.RESULT_LOST, "return the text", effect=empty)
-    for result in results(ext.program, pipe):
+    for result in pipe_replies.doubtful_results(ext, pipe):
         if what := pipe_replies.no_reply(ext, result):
             problem = f"pipe returns {what}"
             yield Hit(
                 result.node, problem, Outcome.RESULT_LOST, "return the text", effect=empty, once_for=pipe
             )
-    for chunk in pipe_replies.chunks(ext, pipe, in_a_chat(ext).allows):
-        values = ext.values.of(chunk.value)
-        if values.kind in _NO_CHUNK and ext.guards.can_run(chunk):
-            problem = f"this chunk is {next(iter(values)).describe()}, which the server cannot stream"
-            yield Hit(chunk, problem, Outcome.RAISES, "yield text", effect="the chat fails", once_for=pipe)
+    for chunk, what in pipe_replies.unreadable_chunks(ext, pipe):
+        problem = f"this chunk is {what}, which the server cannot stream"
+        yield Hit(chunk, problem, Outcome.RAISES, "yield text", effect="the chat fails", once_for=pipe)
 
 
 @rule("OWU710", WARNING, "Pipe")
@@ -61,16 +56,15 @@ def chunks_without_stream(ext: Extension) -> Hits:
     pipe = pipe_replies.plain_pipe(ext)
     if not pipe or ext.server < versions.REPLY_ASSEMBLED:
         return
-    for chunk in pipe_replies.chunks(ext, pipe, in_tasks(ext)["title_generation"].allows):
-        if what := pipe_replies.stream_only_kind(ext, chunk):
-            yield Hit(
-                chunk,
-                f"the pipe yields {what} even when 'stream' is false, as it is for titles and tags",
-                Outcome.WRONG_VALUE,
-                "yield plain text, or yield this only under 'if body.get(\"stream\"):'",
-                effect="the raw chunk becomes the reply's text",
-                once_for=pipe,
-            )
+    for chunk, what in pipe_replies.stream_only_chunks(ext, pipe):
+        yield Hit(
+            chunk,
+            f"the pipe yields {what} even when 'stream' is false, as it is for titles and tags",
+            Outcome.WRONG_VALUE,
+            "yield plain text, or yield this only under 'if body.get(\"stream\"):'",
+            effect="the raw chunk becomes the reply's text",
+            once_for=pipe,
+        )
 
 
 @rule("OWU713", WARNING, "Pipe")
@@ -92,7 +86,7 @@ def task_partly_handled(ext: Extension) -> Hits:
                 await asyncio.sleep(60)
                 return "A minute has passed."
     """
-    if branch := pipe_replies.partial_task_branch(ext):
+    if branch := partial_task_branch(ext):
         yield Hit(
             branch.test,
             f"this branch does not take {listed(branch.missed)}, which the server also sends after a message",

@@ -85,6 +85,12 @@ def test_chunks_that_become_the_text_of_a_task(body):
         f'if body.get("stream"):\n    yield {CHUNK}\nelse:\n    yield "a"',
         'streams = body.get("stream", False)\nif not streams:\n    return "a"\nreturn self._chunks()',
         'def pick(streams):\n    return self._chunks() if streams else "a"\nreturn pick(body["stream"])',
+        """
+        async def relay(chunks):
+            async for chunk in chunks:
+                yield chunk
+        return relay(self._chunks()) if body["stream"] else relay(outside.texts())
+        """,
         f'if __task__:\n    yield "a"\n    return\nyield {CHUNK}',
         'return "".join([chunk["choices"][0]["delta"]["content"] async for chunk in self._chunks()])',
     ],
