@@ -47,10 +47,3 @@ class Hit(NamedTuple):
     def description(self) -> str:
         effect = self.outcome.value if self.effect is None else self.effect
         return f"{self.problem}, so {effect}" if effect else self.problem
-
-
-def OldHit(where: ast.AST | Span, message: str, fix: Fix | None = None) -> Hit:
-    """For the rules that do not have structured findings yet."""
-    problem, _, remedy = message.rpartition("; ")
-    outcome = next((outcome for outcome in Outcome if outcome.value in message), Outcome.RAISES)
-    return Hit(where, problem, outcome, remedy, fix, effect="")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
-from ..analysis.values import Values
 from ..python.classes import Classes
 from ..python.imports import Import
 from ..python.objects import Instance
@@ -50,10 +49,6 @@ class Extension:
         self.containers = program.containers
         self.members = program.members
         self.reach = program.reach
-
-    @cached_property
-    def old_values(self) -> Values:
-        return Values(self.index, self.cls)
 
     def release(self) -> None:
         self.program.release()
@@ -109,10 +104,6 @@ class Extension:
     def hooks(self) -> dict[str, Function]:
         names = hooks.of_class(self.kind, self.server)
         return {name: method for name in names if (method := self.method(name)) and not method.is_property}
-
-    def mentions_text(self, *words: str) -> bool:
-        """Whether one of the words stands in the file as a string of its own."""
-        return any(f"{quote}{word}{quote}" in self.source.text for word in words for quote in "\"'")
 
 
 def cached(analyse: Callable[[Extension], T]) -> Callable[[Extension], T]:

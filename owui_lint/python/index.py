@@ -29,7 +29,6 @@ _NAMED = {
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.alias),
     *(ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping),
 }
-_LEAVES = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _SCOPES: dict[type, type[Scope]] = {
     ast.FunctionDef: Function,
     ast.AsyncFunctionDef: Function,
@@ -63,7 +62,6 @@ class Index:
         self.parents: dict[ast.AST, ast.AST] = {}
         self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
         self.homes: dict[ast.AST, Scope] = {}  # of every name
-        self._exits: dict[ast.AST, list[ast.If]] = {}
         # The variables of each comprehension, which are its own and not its function's.
         self._loop_variables: dict[str, dict[ast.AST, list[ast.AST]]] = {}
         self._dead: list[ast.stmt] = []
@@ -218,13 +216,6 @@ class Index:
             if parent in self.scopes:
                 return
             node = parent
-
-    def early_exits(self, parent: ast.AST) -> list[ast.If]:
-        """The `if` statements in a body that end by leaving it."""
-        if parent not in self._exits:
-            branches = [node for node in getattr(parent, "body", ()) if isinstance(node, ast.If)]
-            self._exits[parent] = [node for node in branches if isinstance(node.body[-1], _LEAVES)]
-        return self._exits[parent]
 
     def statement(self, node: ast.AST) -> ast.stmt:
         while not isinstance(node, ast.stmt):

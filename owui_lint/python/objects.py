@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 _MODEL_BUILDERS = ("model_validate", "model_validate_json", "model_construct", "parse_obj")
 _MODEL_MEMBERS = (
     *_MODEL_BUILDERS,
+    *("model_computed_fields", "model_config", "model_extra", "model_parametrized_name", "model_post_init"),
+    *("model_rebuild", "model_validate_strings"),
     *("model_dump", "model_dump_json", "model_copy", "model_fields", "model_fields_set", "model_json_schema"),
     *("dict", "json", "copy", "schema", "schema_json", "construct", "validate", "parse_raw", "parse_file"),
     *("from_orm", "update_forward_refs", "__fields__", "__dict__", "__iter__"),
@@ -142,7 +144,7 @@ class Instance(Value):
             return False if self._has_known_bases(program) and paths <= {"dataclasses.dataclass"} else None
         if classes.is_plain_model(self.cls):
             is_declared = classes.declares(self.cls, name) or name in _MODEL_MEMBERS
-            return is_declared or (None if name.startswith(("_", "model_")) else False)
+            return is_declared or (None if name.startswith("_") else False)
         return None if name.startswith("__") or program.members.may_have(self.cls, name) else False
 
     def is_instance(self, cls: Value | type, program: "Program") -> bool | None:

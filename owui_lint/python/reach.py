@@ -131,15 +131,19 @@ class Reach:
         if function is None or site.manner is Manner.THREAD:
             return False
         if function.is_async:
-            is_awaited = type(self._index.parents[site.call]) is ast.Await
-            return is_awaited or not any(map(self._goes_to_another_loop, self._program.graph.uses(site.call)))
+            return not self.goes_to_another_loop(site.call)
         if function.is_wrapped:
             return self.is_called_in_place(function)
         if function.is_generator:
             return any(self._runs_generator(use.how, use.site) for use in self._program.graph.uses(site.call))
         return True
 
-    def _goes_to_another_loop(self, use: Use) -> bool:
+    def goes_to_another_loop(self, call: ast.Call) -> bool:
+        """Whether the coroutine that a call makes is run by a loop in another thread."""
+        is_awaited = type(self._index.parents[call]) is ast.Await
+        return not is_awaited and any(map(self._hands_to_thread, self._program.graph.uses(call)))
+
+    def _hands_to_thread(self, use: Use) -> bool:
         if use.how is not How.ARGUMENT or not isinstance(use.site, ast.Call):
             return False
         is_in_thread = any(site.manner is Manner.THREAD for site in self._program.calls.targets(use.site))

@@ -103,39 +103,42 @@ class Summaries:
         tests = [node.test for node in body[-2:] if isinstance(node, ast.If) and not passes(node.body)]
         return len(tests) == 2 and words_in(tests[0])[:1] == words_in(tests[1])[:1]
 
-    def _surely_passes(self, block: list[ast.stmt]) -> bool:
-        return self._program.control.passes(block) and all(map(self._surely_goes_on, block))
+    def _surely_passes(self, block: list[ast.stmt], is_last: bool = True) -> bool:
+        """`is_last` says that no code follows the block. Where some does, its author expects to get there."""
+        if not self._program.control.passes(block):
+            return False
+        return all(self._surely_goes_on(node, is_last and node is block[-1]) for node in block)
 
-    def _surely_goes_on(self, statement: ast.stmt) -> bool:
+    def _surely_goes_on(self, statement: ast.stmt, is_last: bool) -> bool:
         match statement:
             case ast.If():
-                return self._some_branch_passes(statement)
+                return self._some_branch_passes(statement, is_last)
             case ast.Try() | ast.TryStar():
-                blocks = [
-                    [*statement.body, *statement.orelse],
-                    *(handler.body for handler in statement.handlers),
-                ]
-                return any(all(self._surely_passes([node]) for node in block) for block in blocks)
+                is_passed = self._surely_passes(statement.body, is_last and not statement.orelse)
+                is_passed = is_passed and self._surely_passes(statement.orelse, is_last)
+                return is_passed or any(
+                    self._surely_passes(handler.body, is_last) for handler in statement.handlers
+                )
             case ast.With() | ast.AsyncWith():
-                return self._surely_passes(statement.body)
+                return self._surely_passes(statement.body, is_last)
             case ast.While() | ast.For() | ast.AsyncFor() | ast.Match():
-                return not any(_exits(statement))  # A retry loop returns on its last round.
+                return not (is_last and any(_exits(statement)))  # A retry loop returns on its last round.
             case ast.Expr(value=ast.Call() as call) if last_name(call) == "raise_for_status":
                 return not self._is_after_status_test(call)
         return True
 
-    def _some_branch_passes(self, statement: ast.If) -> bool:
+    def _some_branch_passes(self, statement: ast.If, is_last: bool) -> bool:
         branches = [statement]
         while len(rest := branches[-1].orelse) == 1 and isinstance(rest[0], ast.If):
             branches.append(rest[0])
         for branch in branches:
             truth = self._program.values.truth(branch.test)
-            if truth is not False and self._surely_passes(branch.body):
+            if truth is not False and self._surely_passes(branch.body, is_last):
                 return True
             if truth:
                 return False
         # A chain of `elif` with no `else` may cover every value.
-        return self._surely_passes(rest) if rest else len(branches) == 1
+        return self._surely_passes(rest, is_last) if rest else len(branches) == 1 or not is_last
 
     def _is_after_status_test(self, call: ast.Call) -> bool:
         """`raise_for_status` raises where a test has already dealt with the good responses."""

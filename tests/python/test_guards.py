@@ -69,6 +69,7 @@ def test_code_that_cannot_run():
         ("if x == 1:\n        return 1\n    elif x == 2:\n        return 2", False),
         ("for _ in x:\n        return 1", False),
         ("try:\n        return x()\n    except OSError:\n        print(x)", True),
+        ("for _ in x:\n        return 1\n    print(x)", True),
         ("assert_never(x)", False),
     ],
 )

@@ -1,1 +1,0 @@
-"""What a file contains, found without running it. Rules ask here instead of walking the tree."""
