@@ -2,12 +2,15 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from ..python.guards import Guard
 from ..python.operations import misfit
+from ..python.source import end_of, start_of
 from ..python.uses import How, Use, in_source_order
-from ..python.value import Method, Value
+from ..python.value import Derived, Method, Value
+from ..python.ways import held_by
 from .base import Extension, cached
 from .lookups import Lookup, is_provided_for, lookups, way_between
 from .reach import may_run
@@ -44,24 +47,31 @@ def _content_reads(ext: Extension) -> list[Lookup]:
 
 
 def _may_be_parts(ext: Extension, node: ast.AST) -> bool:
-    return isinstance(node, ast.expr) and bool(ext.values.of(node).each(ContentParts))
+    return isinstance(node, ast.expr) and any(_is_parts(ext, value) for value in ext.values.of(node))
 
 
 # What needs text
 
 
 def _uses_as_text(ext: Extension, lookup: Lookup) -> list[Use]:
-    uses = ext.graph.uses(lookup.node)
+    uses = ext.graph.trail([lookup.node], _is_slice)
     parent = ext.index.parents[lookup.node]
     if isinstance(parent, ast.AugAssign) and parent.target is lookup.node:
-        uses = frozenset([Use(How.OPERAND, lookup.node, parent)])
+        uses = [Use(How.OPERAND, lookup.node, parent)]
     found = [use for use in uses if _is_joined(ext, use) or _needs_text(ext, use)]
-    reached = [use for use in found if way_between(ext, lookup.node, use.node, _is_parts)]
+    reached = [use for use in found if way_between(ext, lookup.node, use.node, partial(_is_parts, ext))]
     return sorted(reached, key=in_source_order)
 
 
-def _is_parts(value: Value) -> bool:
+def _is_parts(ext: Extension, value: Value) -> bool:
+    """The list itself, or a slice of it."""
+    if isinstance(value, Derived) and value.kind is list:
+        return bool(held_by(ext.program, value.made_at).each(ContentParts))
     return isinstance(value, ContentParts)
+
+
+def _is_slice(node: ast.expr) -> bool:
+    return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)
 
 
 def _needs_text(ext: Extension, use: Use) -> bool:
@@ -74,7 +84,7 @@ def _needs_text(ext: Extension, use: Use) -> bool:
     found = misfit(ext.program, use.node)
     if found is None or any(value.kind is str for value in found.refusing):
         return False
-    return bool(found.refusing.each(ContentParts)) and not found.is_sure
+    return any(_is_parts(ext, value) for value in found.refusing) and not found.is_sure
 
 
 def _is_joined(ext: Extension, use: Use) -> bool:
@@ -110,11 +120,21 @@ def _is_unprepared(ext: Extension, lookup: Lookup, use: Use) -> bool:
 def _is_sure(ext: Extension, lookup: Lookup, use: Use) -> bool:
     if all(parts.is_rare for parts in ext.values.of(lookup.node).each(ContentParts)):
         return False
-    if _extends_the_list(use) or _is_flattened(ext) or not may_be_users(ext, lookup.owner):
+    if _extends_the_list(use) or _is_flattened(ext) or _follows_refusal(ext, lookup.node):
+        return False
+    if not may_be_users(ext, lookup.owner, partial(_tests_type, ext)):
         return False
     if any(_is_guarded(ext, node, _tests_length) for node in (lookup.node, use.node)):
         return False
     return not _is_guarded(ext, use.node, leaves_out_users) or is_picked_as_users(ext, lookup.node)
+
+
+def _follows_refusal(ext: Extension, node: ast.AST) -> bool:
+    """Whether an earlier loop leaves the function when it meets a list of parts."""
+    scope = ext.index.scope_of(node)
+    exits: list[ast.stmt] = [*scope.all(ast.Return), *scope.all(ast.Raise)]
+    nearest = [next(ext.guards.at(leave), None) for leave in exits if end_of(leave) < start_of(node)]
+    return any(guard and guard.test in _type_tests(ext) for guard in nearest)
 
 
 def _is_guarded(ext: Extension, node: ast.AST, is_enough: Callable[[Extension, Guard], bool]) -> bool:
@@ -126,8 +146,10 @@ def _is_guarded(ext: Extension, node: ast.AST, is_enough: Callable[[Extension, G
 def _tests_type(ext: Extension, guard: Guard) -> bool:
     """Whether a test looks at the type of any content: through an alias, a flag or a helper too."""
     match guard:
-        case Guard(test=ast.Compare(ops=[ast.In()], comparators=[content]), holds=True):
-            return _may_be_parts(ext, content)  # No list of parts contains a word.
+        case Guard(test=ast.Compare(ops=[ast.In() | ast.NotIn() as operator]) as test):
+            # No list of parts contains a word, or is among some words.
+            is_found = guard.holds == isinstance(operator, ast.In)
+            return is_found and any(_may_be_parts(ext, side) for side in (test.left, *test.comparators))
     return not _type_tests(ext).isdisjoint(parts_of_test(ext, guard.test))
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..python.containers import Display
 from ..python.scopes import Function, Parameter, text_of
+from ..python.source import end_of
 from ..python.uses import How, Use
 from ..python.value import Value, may_lead_to
 from ..python.ways import held_by, way_to
@@ -17,7 +18,8 @@ from .reach import entry_points
 from .shapes import HandedDict, HandedList, HandedMap
 
 # A `try` this short is there for what it holds. A longer one only turns any failure into a message.
-_SHORT_TRY = 3
+_SHORT_TRY = 3  # simple statements
+_SHORT_TRY_IN_HELPER = 15  # lines
 
 
 class Argument(NamedTuple):
@@ -119,6 +121,9 @@ def _accesses(ext: Extension, use: Use) -> Iterator[tuple[ast.expr, ast.expr, Ac
             yield use.site, use.site.slice, Access.SETS if is_set else Access.DEMANDS
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]) if container is use.node:
             yield use.site, use.site.left, Access.TESTS
+        case ast.Attribute(attr="keys") if call := ext.index.call_of(use.site):
+            if isinstance(test := ext.index.parents[call], ast.Compare):
+                yield from _accesses(ext, Use(How.COMPARED, call, test))
         case ast.Attribute(attr="get" | "pop" | "setdefault" as method) if use.how is How.ATTRIBUTE:
             call = ext.index.call_of(use.site)
             if call and call.args:
@@ -168,8 +173,11 @@ def is_provided_for(ext: Extension, node: ast.AST, *errors: str) -> bool:
     ]
     if any(isinstance(handler, ast.With) for handler in handlers):
         return True
-    return any(_is_short(statement.body) for statement in statements if isinstance(statement, ast.Try))
+    return any(_is_short(ext, statement) for statement in statements if isinstance(statement, ast.Try))
 
 
-def _is_short(block: list[ast.stmt]) -> bool:
-    return len(block) <= _SHORT_TRY and not any(hasattr(statement, "body") for statement in block)
+def _is_short(ext: Extension, statement: ast.Try) -> bool:
+    body = statement.body
+    if ext.index.scope_of(statement) not in ext.host.entry_points:
+        return end_of(body[-1])[0] - statement.lineno <= _SHORT_TRY_IN_HELPER
+    return len(body) <= _SHORT_TRY and not any(hasattr(inner, "body") for inner in body)

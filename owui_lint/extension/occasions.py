@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..python.operations import misfit
+from ..python.places import item_access
 from ..python.source import start_of
 from ..python.uses import Use, in_source_order
 from ..python.value import ANY_KEY, MISSING, NONE
@@ -53,13 +54,19 @@ def nones_used(ext: Extension) -> Iterator[NoneUsed]:
             continue
         uses = [use for use in ext.graph.uses(source) if _fails_on_none(ext, use)]
         for use in sorted(uses, key=in_source_order):
-            if not way_between(ext, source, use.node, lambda value: value == NONE):
+            if not _gets_there_as_none(ext, source, use.node):
                 continue
             occasion = _first_possible(ext, occasions, source, use.node)
             if occasion and may_run(ext, use.node):
                 if not is_provided_for(ext, use.node, "TypeError", "AttributeError"):
                     yield NoneUsed(source, name, occasion, use)
                     break
+
+
+def _gets_there_as_none(ext: Extension, source: ast.AST, node: ast.AST) -> bool:
+    """Not by way of a container, whose items are told apart too loosely to blame one of them."""
+    way = way_between(ext, source, node, lambda value: value == NONE)
+    return bool(way) and not any(map(item_access, way[1:]))
 
 
 def empty_form(ext: Extension, source: ast.AST) -> str:

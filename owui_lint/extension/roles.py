@@ -1,9 +1,11 @@
 """Whose message an expression is, as far as tests of its role and its place in the list tell."""
 
 import ast
+from collections.abc import Callable
 
 from ..python.containers import Display
 from ..python.guards import Guard
+from ..python.source import is_same_code, start_of
 from ..python.value import Constant, Method, Union, Value, may_lead_to
 from ..python.ways import held_by, way_to
 from ..server import shapes
@@ -14,10 +16,9 @@ from .shapes import Handed, HandedDict, HandedList
 _ADD_SYSTEM_MESSAGE = ("add_or_update_system_message", "insert")
 
 
-def may_be_users(ext: Extension, message: ast.expr) -> bool:
-    """Whether a user's message can get from the server's list to an expression."""
-    if is_picked_as_users(ext, message):
-        return True
+def may_be_users(ext: Extension, message: ast.expr, is_sorted_out: Callable[[Guard], bool]) -> bool:
+    """Whether a user's message can get from the server's list to an expression, past no such guard."""
+    is_users = is_picked_as_users(ext, message)
 
     def is_the_list(place: ast.AST) -> bool:
         is_source = place in lookups(ext) or (isinstance(place, ast.arg) and place.arg == "__messages__")
@@ -25,7 +26,9 @@ def may_be_users(ext: Extension, message: ast.expr) -> bool:
 
     def carries(place: ast.AST) -> bool:
         may_hold_one = may_lead_to(held_by(ext.program, place), _may_hold_messages, ext.program)
-        return may_hold_one and not _is_picked_as_others(ext, place)
+        if not may_hold_one or any(map(is_sorted_out, ext.guards.at(place))):
+            return False
+        return is_users or not _is_picked_as_others(ext, place)
 
     return bool(way_to(ext.program, message, is_the_list, carries))
 
@@ -52,10 +55,25 @@ def _is_picked_as_others(ext: Extension, place: ast.AST) -> bool:
     position = ext.containers.key(place.slice)
     if position == 0:
         return _expects_system_message(ext)
+    if position == -1:
+        return _follows_own_message(ext, place)
     if position == -2:
         return True  # The reply that the user's last message answers.
     chosen_at = [node for node in ext.origins.ingredients(place.slice) if isinstance(node, ast.Name)]
     return any(leaves_out_users(ext, guard) for node in chosen_at for guard in ext.guards.at(node))
+
+
+def _follows_own_message(ext: Extension, last: ast.Subscript) -> bool:
+    """Whether the function has just appended a message of its own making to that list."""
+    scope = ext.index.scope_of(last)
+    return any(
+        isinstance(call.func, ast.Attribute)
+        and ext.index.scope_of(call) is scope
+        and start_of(call) < start_of(last)
+        and is_same_code(call.func.value, last.value)
+        and any(isinstance(added, ast.Dict) for added in call.args)
+        for call in ext.index.calls("append")
+    )
 
 
 @cached

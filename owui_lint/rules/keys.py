@@ -91,7 +91,11 @@ def not_always_there(ext: Extension) -> Hits:
             problem = f"'{hook}' gets no '{parameter.name}' {field.missing_when[0].value}"
             remedy = f"write '{parameter.name}=None', and use it under 'if {parameter.name}:'"
             yield Hit(parameter.node, problem, Outcome.RAISES, remedy, effect="that call raises TypeError")
+    nones = list(occasions.nones_used(ext))
+    mended_with_none = {none.source for none in nones}
     for lookup, occasion in occasions.missing_keys(ext):
+        if lookup.node in mended_with_none:
+            continue
         yield Hit(
             lookup.node,
             f"{lookup.shapes[0].name} has no {quoted(lookup.key)} {occasion.value}",
@@ -100,7 +104,7 @@ def not_always_there(ext: Extension) -> Hits:
             effect="this raises KeyError",
             once_for=(ext.index.scope_of(lookup.node), _cause(occasion, lookup.key)),
         )
-    for source, name, occasion, use in occasions.nones_used(ext):
+    for source, name, occasion, use in nones:
         empty = occasions.empty_form(ext, source)
         yield Hit(
             use.node,

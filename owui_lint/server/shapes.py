@@ -75,10 +75,10 @@ _PROMPT_VARIABLES = {
     "timezone": "{{CURRENT_TIMEZONE}}",
 }
 
-_SAMPLING = ("temperature", "top_p", "top_k", "max_tokens", "stop", "seed", "reasoning_effort")
+_COMMON_OPTIONS = ("temperature", "top_p", "top_k", "max_tokens", "stop", "seed", "reasoning_effort", "user")
 _OTHER_OPTIONS = (
     *("frequency_penalty", "presence_penalty", "min_p", "logit_bias", "max_completion_tokens", "top_a"),
-    *("stream_options", "response_format", "tool_choice", "user", "skill_ids", "terminal_id"),
+    *("stream_options", "response_format", "tool_choice", "skill_ids", "terminal_id"),
 )
 
 
@@ -287,7 +287,7 @@ def _request(hook: str, server: Version) -> Shape:
         "files": Field(ListOf(_FILE), missing_when=(Occasion.NO_FILES,)),
         "tools": Field(Kind.LIST, missing_when=(Occasion.UNSET if hook == "inlet" else Occasion.NO_TOOLS,)),
     }
-    fields |= _occasional(*_SAMPLING, when=Occasion.UNSET) | _occasional("tool_ids", *_OTHER_OPTIONS)
+    fields |= _occasional(*_COMMON_OPTIONS, when=Occasion.UNSET) | _occasional("tool_ids", *_OTHER_OPTIONS)
     fields["options"] = Field(Kind.DICT, missing_when=(Occasion.NOT_OLLAMA,))
     in_metadata = _metadata(hook, server).fields
     taken = [*shape_history.entries(f"{hook}.taken", server), "message_id"]
@@ -308,7 +308,7 @@ def _finished_chat(hook: str) -> Shape:
     lacks: dict[str, Place] = {"message_id": ("body", "id")}
     if hook == "outlet":
         lacks |= {key: (METADATA, key) for key in ("files", "features", "variables", "tool_ids")}
-        lacks["metadata"] = (METADATA,)
+        lacks |= {"metadata": (METADATA,), "user": (USER,), "stream": ()}
     return Shape(f"{_OWNERS[hook]} body", fields, is_open=hook == "outlet", lacks=lacks)
 
 

@@ -41,6 +41,7 @@ def verdict(body, name="inlet"):
         "print('Say: ' + messages[-1]['content'])",
         "messages[-1]['content'] = f\"Be brief. {messages[-1]['content']}\"",
         "print(' '.join(m['content'] for m in messages))",
+        "print(messages[-1]['content'][:100] + '...')",
         "json.loads(messages[-1]['content'])",
         "[m for m in messages if m['role'] == 'user'][-1]['content'].strip()",
         "next(m['content'] for m in reversed(messages) if m['role'] == 'user').strip()",
@@ -69,6 +70,7 @@ def test_a_users_content_is_followed_to_where_it_must_be_text(body):
         "text = messages[-1]['content']\nif 'Prompt:' in text:\n    text.split('Prompt:')",
         "try:\n    messages[-1]['content'].strip()\nexcept Exception:\n    pass",
         "messages[-1]['content'] = 'Hello'\nmessages[-1]['content'].strip()",
+        "text = messages[-1]['content']\nif text in ('hi', 'ho'):\n    text.upper()",
         "if not self._any_image(messages):\n    messages[-1]['content'].strip()",
         """
         has_image = False
@@ -91,6 +93,14 @@ def test_code_that_is_ready_for_a_list(body):
         "[m for m in messages if 'assistant' == m['role']][-1]['content'].strip()",
         "self._last(messages, 'assistant')['content'].strip()",
         "messages[-2]['content'].strip()",
+        "[m for m in messages if isinstance(m['content'], str)][-1]['content'].strip()",
+        "messages.append({'role': 'user', 'content': 'a'})\nmessages[-1]['content'].strip()",
+        """
+        for message in messages:
+            if isinstance(message["content"], list):
+                return body
+        messages[-1]["content"].strip()
+        """,
         "messages[-1]['content'] += ' Be brief.'",
         "messages.insert(0, {'role': 'system', 'content': 'a'})\nmessages[0]['content'].strip()",
         "text = messages[-1]['content']\nif len(text) > 100:\n    text.strip()",
