@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..python.calls import Manner, Site
-from ..python.holding import Held
+from ..python.held import Held
 from ..python.objects import OwnFunction
 from ..python.places import VariableKey
 from ..python.scopes import Function, Scope

@@ -12,7 +12,7 @@ from ..extension.loop import blocking_calls, client_uses, effects, holding
 from ..extension.reach import on_loop
 from ..python.calls import Manner, Site
 from ..python.client_uses import LibraryCall
-from ..python.holding import Held
+from ..python.held import Held
 from ..python.scopes import Function, Lambda, Routine, Scope
 from ..python.search import Search
 from ..python.source import words_in

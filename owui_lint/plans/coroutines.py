@@ -9,7 +9,7 @@ from ..extension.loop import effects, holding
 from ..extension.reach import run_by
 from ..python import clients
 from ..python.forgotten import Fate, handed_to_thread
-from ..python.holding import Held
+from ..python.held import Held
 from ..python.scopes import Function, Lambda, Routine, Scope, last_name
 from . import threads
 from .conversion import conversion

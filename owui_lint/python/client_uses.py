@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from . import clients
 from .calls import Manner, Site
-from .clients import Style
 from .forgotten import handed_to_thread
 from .library import Imported
+from .mismatches import is_async_construct
 from .objects import Partial
 from .program import Program
 from .scopes import keyword, last_name, unpacks
@@ -28,15 +28,6 @@ class LibraryCall(NamedTuple):
     path: str
 
 
-class Mismatch(NamedTuple):
-    """A sync object in an async construct, or the reverse."""
-
-    node: ast.expr
-    path: str
-    written: str  # keywords, or a dot and an attribute
-    needed: str  # "" for none
-
-
 class ClientUses:
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -44,7 +35,7 @@ class ClientUses:
         self._values = program.values
 
     @cached_property
-    def _uses(self) -> list[Use]:
+    def uses(self) -> list[Use]:
         uses = self._program.graph.trail(self._sources(), self._leads_on)
         return [use for use in uses if not use.is_nested]
 
@@ -84,7 +75,7 @@ class ClientUses:
     @cached_property
     def _sites(self) -> list[tuple[Site, str]]:
         """Each call of a library's function, with that function's path."""
-        calls = [use.site for use in self._uses if use.how in (How.CALLED, How.ARGUMENT)]
+        calls = [use.site for use in self.uses if use.how in (How.CALLED, How.ARGUMENT)]
         unique = [call for call in dict.fromkeys(calls) if isinstance(call, ast.Call)]
         sites = [site for call in unique for site in self._program.calls.targets(call)]
         found = [(site, site.callee.path) for site in sites if isinstance(site.callee, Imported)]
@@ -100,27 +91,30 @@ class ClientUses:
 
     def _computed_verbs(self) -> Iterator[LibraryCall]:
         """`getattr(requests, method)(url)` is a request, whatever the method."""
-        for lookup in [use.site for use in self._uses if last_name(use.site) == "getattr"]:
-            if not isinstance(lookup, ast.Call):
+        for use in self.uses:
+            if use.how is not How.ARGUMENT or last_name(use.site) != "getattr":
                 continue
-            owner = self._values.path(lookup.args[0])
-            if clients.blocks(f"{owner}.request") and not self._values.path(lookup):
-                calls = [self._index.call_of(use.node) for use in self._program.graph.uses(lookup)]
-                yield from (LibraryCall(call, f"{owner}.request") for call in calls if call)
+            assert isinstance(use.node, ast.expr) and isinstance(use.site, ast.Call)
+            request = f"{self._values.path(use.node)}.request"
+            if clients.blocks(request) and not self._values.path(use.site):
+                calls = [self._index.call_of(later.node) for later in self._program.graph.uses(use.site)]
+                yield from (LibraryCall(call, request) for call in calls if call)
 
     # Blocking
 
     @cached_property
     def blocking(self) -> list[LibraryCall]:
-        mismatched = {mismatch.node for mismatch in self.mismatches}
         found: dict[ast.Call, LibraryCall] = {}
         for call, path in self.calls:
-            is_awaited = isinstance(self._index.parents[call], ast.Await) and path in self._values.paths(
-                call.func
-            )
-            if clients.blocks(path) and not is_awaited and call not in mismatched and self._waits(call, path):
+            if clients.blocks(path) and not self._is_taken_for_async(call, path) and self._waits(call, path):
                 found.setdefault(call, LibraryCall(call, path))
         return list(found.values())
+
+    def _is_taken_for_async(self, call: ast.Call, path: str) -> bool:
+        """That is a mismatch, and a fault of its own."""
+        parent = self._index.parents[call]
+        is_async = isinstance(parent, ast.Await) or is_async_construct(self._program, parent)
+        return is_async and path in self._values.paths(call.func)
 
     def _waits(self, call: ast.Call, path: str) -> bool:
         """Whether the arguments, and the way in which the object was set up, leave anything to wait for."""
@@ -193,7 +187,7 @@ class ClientUses:
         owners = [path.rpartition(".")[0] for path in paths if not path.endswith(("()", "[]"))]
         return any(clients.describe(path).is_thread_bound for path in (*paths, *owners))
 
-    # Sync and async
+    # Awaiting
 
     @cached_property
     def awaitable(self) -> list[LibraryCall]:
@@ -215,41 +209,10 @@ class ClientUses:
     def futures(self) -> list[LibraryCall]:
         return [found for found in self.calls if clients.gives_future(found.path)]
 
-    @cached_property
-    def mismatches(self) -> list[Mismatch]:
-        return [mismatch for use in self._uses if (mismatch := self._mismatch(use))]
-
-    def _mismatch(self, use: Use) -> Mismatch | None:
-        node = use.node
-        if isinstance(use.site, ast.Attribute) and use.how is How.ATTRIBUTE:
-            return self._foreign_attribute(use.site)
-        if use.how not in (How.AWAITED, How.ENTERED, How.ITERATED) or not isinstance(node, ast.expr):
-            return None
-        if use.how is How.AWAITED:
-            functions = self._sure_paths(node.func) if isinstance(node, ast.Call) else []
-            is_refused = functions and all(map(clients.refuses_await, functions))
-            return Mismatch(node, f"{functions[0]}()", "await", "") if is_refused else None
-        paths = self._sure_paths(node)
-        styles = {clients.describe(path).style for path in paths}
-        plain = "with" if use.how is How.ENTERED else "for"
-        construct = self._index.parents[use.site] if use.how is How.ENTERED else use.site
-        if isinstance(construct, ast.AsyncWith | ast.AsyncFor) or getattr(construct, "is_async", False):
-            return Mismatch(node, paths[0], f"async {plain}", plain) if styles == {Style.SYNC} else None
-        return Mismatch(node, paths[0], plain, f"async {plain}") if styles == {Style.ASYNC} else None
-
-    def _foreign_attribute(self, node: ast.Attribute) -> Mismatch | None:
-        paths = self._sure_paths(node.value) if type(node.ctx) is ast.Load else []
-        counterparts = {clients.describe(path).counterparts.get(node.attr) for path in paths}
-        needed = counterparts.pop() if len(counterparts) == 1 else None
-        return Mismatch(node, paths[0], f".{node.attr}", f".{needed}") if needed else None
-
-    def _sure_paths(self, node: ast.expr) -> list[str]:
-        return self._values.paths(node) if self._values.of(node).without_none.are_all(Imported) else []
-
 
 def _is_worth_following(value: Value) -> bool:
-    return isinstance(value, Partial) or (
-        isinstance(value, Imported) and clients.is_worth_following(value.path)
+    return (
+        clients.is_worth_following(value.path) if isinstance(value, Imported) else isinstance(value, Partial)
     )
 
 

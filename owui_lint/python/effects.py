@@ -7,7 +7,8 @@ from functools import cached_property
 
 from .calls import Site
 from .client_uses import ClientUses
-from .holding import Held, Holding
+from .held import Held
+from .holding import Holding
 from .library import Imported
 from .objects import Instance, OwnClass, OwnFunction
 from .program import Program
@@ -53,6 +54,7 @@ _PLAIN_METHODS = {name for kind in (str, bytes, list, dict, set, int, float, re.
 _PLAIN_METHODS |= {"strftime", "isoformat", "total_seconds", "timestamp", "astimezone", "date", "weekday"}
 # Built-in objects have these methods, and so have clients.
 _AMBIGUOUS_METHODS = ("get", "update", "insert", "find", "search", "add", "remove", "count")
+_RUN_OWN_LOOP = ("asyncio.run", "asyncio.Runner", "asyncio.new_event_loop", "asyncio.set_event_loop")
 _READ_THE_ERROR = ("traceback.format_exc", "traceback.print_exc", "sys.exc_info", "sys.exception")
 _WAIT_FOR_ANOTHER_TASK = re.compile(
     r"asyncio\.(Event\(\)\.wait|Condition\(\)\.wait\w*|\w*Queue\(\)\.(get|join))"
@@ -150,13 +152,9 @@ class Effects:
 
     def _needs_loop(self, call: ast.Call) -> bool:
         if any(callee.is_async for callee in self._values.of(call.func)):
-            outer = self._index.parents[call]
-            return not (isinstance(outer, ast.Call) and self._runs_own_loop(self._values.path(outer.func)))
+            return not self._program.reach.goes_to_another_loop(call)
         path = self._values.path(call.func)
-        return path.startswith("asyncio.") and not self._runs_own_loop(path)
-
-    def _runs_own_loop(self, path: str) -> bool:
-        return path.startswith(("asyncio.run", "asyncio.new_event_loop", "asyncio.set_event_loop"))
+        return path.startswith("asyncio.") and not path.startswith(_RUN_OWN_LOOP)
 
     def _tie_to_thread(self, scope: Scope) -> str | None:
         if scope in self._scopes_with_bound_objects:

@@ -11,7 +11,8 @@ from ..extension.tools import intended
 from ..findings import Hit, Outcome
 from ..plans import coroutines
 from ..python import clients
-from ..python.client_uses import LibraryCall, Mismatch
+from ..python.client_uses import LibraryCall
+from ..python.mismatches import Mismatch, mismatches
 from ..python.scopes import Routine
 from .base import CONVENTION, ERROR, WARNING, Hits, outcome_of_error, quoted, rule
 
@@ -212,7 +213,7 @@ def sync_async_mismatch(ext: Extension) -> Hits:
     +           async with self._lock:
                     return "noon"
     '''
-    for mismatch in client_uses(ext).mismatches:
+    for mismatch in mismatches(ext.program, client_uses(ext).uses):
         node = mismatch.node
         if may_run(ext, node) and not ext.guards.expects(node, "TypeError", "AttributeError"):
             problem = f"{mismatch.path} does not work with '{mismatch.written}'"

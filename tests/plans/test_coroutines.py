@@ -251,6 +251,8 @@ def holding(body, members=""):
         f"with tempfile.TemporaryDirectory():\n    {EMIT}",
         f"with self._gate:\n    pass\n{EMIT}",
         f"self._gate.acquire()\nself._gate.release()\n{EMIT}",
+        f"if self._gate.acquire(timeout=30):\n    self._gate.release()\n{EMIT}",
+        f"with contextlib.ExitStack() as stack:\n    stack.enter_context(self._gate)\n{EMIT}",
         f"async with asyncio.Lock():\n    {EMIT}",
         f"{EMIT}\nself._bump()",
     ],
@@ -272,6 +274,12 @@ HELPER = f"async def _tell(self, __event_emitter__):\n    {EMIT}"
         (f"gate = self._gate\nwith gate:\n    {EMIT}", ""),
         (f"with self._guarded():\n    {EMIT}", ""),
         (f"with self._taken():\n    {EMIT}", ""),
+        (f'GATES["a"].acquire()\n{EMIT}\nGATES["a"].release()', ""),
+        (f"if self._gate.acquire(timeout=30):\n    {EMIT}\n    self._gate.release()", ""),
+        (
+            f'db = sqlite3.connect("db")\nself._write(db)\n{EMIT}\ndb.commit()',
+            f"def _write(self, db):\n    db.execute({WRITE})",
+        ),
         (f'with GATES["a"]:\n    {EMIT}', ""),
         (f"with Section():\n    {EMIT}", ""),
         (f"with contextlib.ExitStack() as stack:\n    stack.enter_context(self._gate)\n    {EMIT}", ""),
@@ -316,6 +324,7 @@ def test_an_await_between_two_uses_of_shared_state_is_unsafe(body):
     [
         "with self._unknown():",
         "random.seed(1)\nif True:",
+        'os.environ["A"] = "b"\nif True:',
         'pathlib.Path("a").write_text("b")\nif True:',
         'open("a", "w")\nif True:',
         "with contextlib.redirect_stdout(io.StringIO()):",
@@ -324,6 +333,11 @@ def test_an_await_between_two_uses_of_shared_state_is_unsafe(body):
 )
 def test_an_await_while_something_else_may_be_held_is_unsafe(opening):
     assert safeties(holding(f"{opening}\n    {EMIT}"), "OWU510") == ["unsafe"]
+
+
+def test_code_at_module_level_cannot_await():
+    text = tool('return ""', top="async def prepare():\n    pass\nprepare()")
+    assert "when the file loads" in fix_of(text, "OWU405").reason
 
 
 def test_awaiting_an_event_in_a_sync_tool_is_unsafe():
@@ -437,6 +451,7 @@ def test_a_helper_that_has_to_be_awaited_is_never_moved_to_a_thread():
     ("body", "members"),
     [
         ("return self._name()", f"@functools.lru_cache\n{NAME}"),
+        ("asyncio.get_running_loop().run_in_executor(None, self._name)", NAME),
         ("threading.Thread(target=self._name).start()", NAME),
         (f"return await asyncio.to_thread(  # why\n    lambda: {GET}.name\n)", ""),
         ("return self._name", f"@property\n{NAME}"),

@@ -1,5 +1,7 @@
 """What the rules about the event loop and shared state claim, and what their fixes give."""
 
+import json
+import re
 from functools import partial
 
 import pytest
@@ -31,7 +33,6 @@ def test_data_on_self_reaches_another_user(server):
     text = tool(body, ", __user__=None", top=MEETING)
     assert codes(text) == ["OWU505"]
     name, other = server.save(text), server.another_user()
-    server.get(f"v1/tools/id/{name}/valves/spec")
     first, second = at_once(*(partial(client.call_tool, name, "run") for client in (server, other)))
     assert first == second and first in ("Ada", "Bob")
 
@@ -52,3 +53,33 @@ def test_a_migrated_tool_works(server, body, members):
     assert before is None or "coroutine" in server.call_tool(before, "run")
     after = server.save(fixed(text, unsafe=True))
     assert [server.call_tool(after, "run") for _ in range(2)] == ["Ada", "Ada"]
+
+
+CLIENTS = "import asyncio, aiohttp, httpx, requests, threading, time"
+
+
+@pytest.mark.parametrize(
+    ("lines", "code"),
+    [
+        ("with aiohttp.ClientSession():\n    pass", "OWU411"),
+        ("with httpx.AsyncClient():\n    pass", "OWU411"),
+        ("with asyncio.Lock():\n    pass", "OWU411"),
+        ("async with httpx.Client():\n    pass", "OWU411"),
+        ("async with threading.Lock():\n    pass", "OWU411"),
+        ("await time.sleep(0)", "OWU411"),
+        ("await requests.get(URL)", "OWU411"),
+        ("print(await (await httpx.AsyncClient().get(URL)).json())", "OWU411"),
+        ("async with aiohttp.request('GET', URL) as reply:\n    print(reply.status_code)", "OWU411"),
+        ("async with aiohttp.request('GET', URL) as reply:\n    print([a for a in reply.content])", "OWU411"),
+        ("async with aiohttp.request('GET', URL) as reply:\n    print(reply.json()['data'])", "OWU405"),
+        ("print(httpx.AsyncClient().get(URL).text)", "OWU405"),
+        ("print(asyncio.gather(asyncio.sleep(0))[0])", "OWU405"),
+        ("asyncio.run(asyncio.sleep(0))", "OWU403"),
+    ],
+)
+def test_what_is_mixed_up_raises(server, model, lines, code):
+    url = repr(f"http://127.0.0.1:{model.server_port}/v1/models")
+    text = tool(f'{lines.replace("URL", url)}\nreturn "done"', top=CLIENTS)
+    assert codes(text) == [code]
+    error = json.loads(server.call_tool(server.save(text), "run"))["error"]
+    assert re.search("async|await|coroutine|iterable|subscriptable|context manager|attribute|loop", error)
