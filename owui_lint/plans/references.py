@@ -1,81 +1,16 @@
 """Fixes that need every reference to a function."""
 
 import ast
-import re
-from collections import defaultdict
 
-from ..extension.base import Extension, cached
-from ..extension.valve_inputs import option_methods
+from ..extension import by_name
+from ..extension.base import Extension
 from ..python.classes import BASE_MODEL
-from ..python.objects import Instance, OwnClass, OwnFunction
-from ..python.scopes import Class, Function, Scope, text_of
-from ..python.value import UNKNOWN, Constant
+from ..python.objects import OwnFunction
+from ..python.scopes import Class, Function
+from ..python.value import UNKNOWN
 from ..server import tools
 from .layout import exact_span
 from .steps import Fix, Replace, Withheld, plan
-
-# Stands for every name, or for every class.
-_ANY = None
-
-_BY_NAME = ("getattr", "hasattr", "setattr", "delattr", "getattr_static")
-_ALL_MEMBERS = ("vars", "dir", "getmembers")
-_ON_ANY_OBJECT = ("methodcaller", "attrgetter")
-_RUN_TEXT = ("eval", "exec")
-
-_Lookups = dict[str | None, set[Scope | None]]
-
-
-@cached
-def _lookups(ext: Extension) -> _Lookups:
-    """By name, the classes and the module from which the file may fetch something by a string."""
-    index = ext.index
-    found: _Lookups = defaultdict(set)
-
-    def note(owners: set[Scope | None], name: ast.expr | None) -> None:
-        values = ext.values.of(name)
-        texts = [str(value.value) for value in values.each(Constant)] if values.are_all(Constant) else [_ANY]
-        for text in texts:
-            for part in text.split(".") if text else [text]:
-                found[part] |= owners
-
-    for call in index.calls(*_BY_NAME):
-        if len(call.args) > 1:
-            note(_owners(ext, call.args[0]), call.args[1])
-    for call in index.calls(*_ALL_MEMBERS):
-        note(_owners(ext, call.args[0]) if call.args else {index.scope_of(call)}, None)
-    for node in index.attributes.get("__dict__", ()):
-        # An instance's own dict holds no methods.
-        note({value.cls for value in ext.values.of(node.value).each(OwnClass)}, None)
-    for node in index.attributes.get("__getattribute__", ()):
-        note(_owners(ext, node.value), None)
-    for call in index.calls(*_ON_ANY_OBJECT):
-        note({_ANY}, call.args[0] if call.args else None)
-    for read in (*index.reads("globals"), *index.reads("locals")):
-        note({index.module if read.id == "globals" else index.scope_of(read)}, None)
-    for call in index.calls(*_RUN_TEXT):
-        if call.args and ext.names.path(call.func).startswith("builtins."):
-            words = _written_words(ext, call.args[0])
-            is_on_object = "self" in words or any(cls.name in words for cls in index.classes)
-            for word in [_ANY] if is_on_object else words:
-                found[word] |= {_ANY, index.module}
-    return found
-
-
-def _written_words(ext: Extension, code: ast.expr) -> set[str]:
-    """The names in those parts of an evaluated text that the file spells out."""
-    texts = filter(None, map(text_of, ext.origins.ingredients(code)))
-    return {word for text in texts for word in re.findall(r"\w+", text)}
-
-
-def _owners(ext: Extension, node: ast.expr) -> set[Scope | None]:
-    """The classes of the file that an expression may be, or be an object of."""
-    found: set[Scope | None] = set()
-    for value in ext.values.of(node):
-        if isinstance(value, Instance | OwnClass):
-            found.update(ext.classes.lineage(value.cls))
-    if ext.values.path(node).startswith("sys.modules"):
-        found.add(ext.index.module)
-    return found
 
 
 def all_references(ext: Extension, function: Function) -> list[ast.expr]:
@@ -83,9 +18,7 @@ def all_references(ext: Extension, function: Function) -> list[ast.expr]:
     name, owner = function.name, function.parent
     if name in ext.index.names_in_dead_code:
         raise Withheld(f"code under `if __name__ == ...` refers to '{name}'")
-    lookups = _lookups(ext)
-    searched = lookups.get(name, set()) | lookups.get(_ANY, set())
-    if owner in searched or (isinstance(owner, Class) and _ANY in searched) or name in option_methods(ext):
+    if by_name.may_be_looked_up(ext, function):
         raise Withheld(f"'{name}' may be looked up by a string")
     if isinstance(owner, Class):
         _check_class(ext, owner, name)
@@ -138,7 +71,7 @@ def hide_method(ext: Extension, function: Function) -> Fix:
     hidden = f"_{function.name}"
     if tools.is_offered(hidden, ext.server):
         raise Withheld("a leading _ hides nothing on this release")
-    if ext.index.mentions(hidden) or ext.has(hidden) or hidden in _lookups(ext):
+    if ext.index.mentions(hidden) or ext.has(hidden) or by_name.is_spelt_in_lookup(ext, hidden):
         raise Withheld(f"the name '{hidden}' is taken")
     references = all_references(ext, function)
     for node in references:

@@ -27,6 +27,8 @@ def assign_valves(ext: Extension, model: ValveModel) -> Fix:
     _check_buildable(ext, model)
     if ext.has("__slots__") or ext.has("__setattr__"):
         raise Withheld("the class decides for itself which attributes it takes")
+    if _reads_own_dict(ext):
+        raise Withheld("the code reads the instance's dict, which would gain an entry")
     if ext.members.stores(ext.cls, "Valves"):
         raise Withheld("self.Valves is replaced, and the server would then fail to call it")
     if built := built_elsewhere(ext, model):
@@ -62,6 +64,12 @@ def _is_plain_factory(ext: Extension, node: ast.expr) -> bool:
     if isinstance(node, ast.Lambda):
         return not any(isinstance(part, ast.Call | ast.Name) for part in ast.walk(node.body))
     return ext.values.path(node) in ("builtins.list", "builtins.dict", "builtins.set", "builtins.str")
+
+
+def _reads_own_dict(ext: Extension) -> bool:
+    owners = [node.value for node in ext.index.attributes.get("__dict__", ())]
+    owners += [call.args[0] for call in ext.index.calls("vars") if call.args]
+    return any(map(ext.is_self, owners))
 
 
 def _asks_for_valves(ext: Extension) -> bool:

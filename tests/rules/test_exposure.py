@@ -239,6 +239,8 @@ def test_a_demo_does_not_make_a_tool_a_helper():
         "getattr(type(self), os.sep)",
         "getattr(self.__class__, os.sep)",
         "(lambda owner: getattr(owner, os.sep))(self)",
+        "(find := getattr) and find(self, os.sep)",
+        "getattr(globals()['Tools'], os.sep)",
         "vars(Tools)[os.sep]",
         "Tools.__dict__[os.sep]",
         "self.__getattribute__(os.sep)",

@@ -121,6 +121,11 @@ def test_an_undeclared_valve_in_a_method_that_may_be_called(body, is_reported):
     assert len(found(with_valves(members=members, body=body), 604)) == is_reported
 
 
+def test_a_valve_may_be_named_like_a_member_of_pydantic():
+    (finding,) = found(with_valves('model_name: str = ""', body="return self.valves.model_names"), 604)
+    assert finding.remedy == "did you mean 'model_name'?"
+
+
 def test_a_stand_in_for_pydantic_is_never_used():
     top = "try:\n    from pydantic import BaseModel\nexcept ImportError:\n    class BaseModel:\n        pass"
     assert codes(with_valves(body='return self.valves["unit"]', top=top)) == ["OWU605"]

@@ -60,6 +60,7 @@ WITHHELD = {
         members="def __init__(self):\n    self._config = self.Valves()", body="return self._config.unit"
     ),
     "taken for a dict": with_valves(members="", body='return getattr(self, "valves", {}).get("unit")'),
+    "its dict is the result": with_valves(members="", body="return self.__dict__"),
     "slots": with_valves(members="__slots__ = ()"),
     "an async init": with_valves(members="async def __init__(self):\n    pass"),
     "an attached init": with_valves(members="__init__ = start", top=IMPORTS + "def start(self):\n    pass"),
