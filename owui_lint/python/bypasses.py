@@ -79,6 +79,24 @@ def skipping_branch(program: Program, read: ast.Name, binding: ast.AST) -> ast.I
     return None if is_asked_again or _is_shielded(program, read, branch) else branch
 
 
+def is_import_skipped(program: Program, read: ast.Name, alias: ast.alias) -> bool:
+    """Whether a function repeats one of the module's imports in a branch, and relies on it outside that."""
+    index = program.index
+    scope = index.scope_of(read)
+    if index.owner(read.id, scope.parent) is None:
+        return False
+    if start_of(read) < start_of(alias) or interruption(program, read, alias):
+        return True
+    around_read = {parent for _, parent in index.ancestors(read)}
+    holders = [parent for _, parent in index.ancestors(alias) if parent not in around_read]
+    if not any(isinstance(holder, ast.If | ast.ExceptHandler | Loop) for holder in holders):
+        return False
+    conditions = {ast.dump(holder.test) for holder in holders if isinstance(holder, ast.If)}
+    is_asked_again = any(ast.dump(guard.test) in conditions for guard in program.guards.at(read))
+    tested = _bindings_tested_after(program, holders[-1], read)
+    return not is_asked_again and not any(is_inside(binding, holders[-1]) for binding in tested)
+
+
 def _attributes_in(test: ast.expr) -> set[str]:
     """The last names: `debug` for `self.valves.debug`."""
     attributes = [node for node in ast.walk(test) if isinstance(node, ast.Attribute)]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from .bypasses import follows_handler, interruption, skipping_branch
+from .bypasses import follows_handler, interruption, is_import_skipped, skipping_branch
 from .guards import block_of
 from .index import Index
 from .program import Program
@@ -19,7 +19,7 @@ from .undefined import IMPLICIT, is_bound_above, is_provided_for
 
 
 class Cause(Enum):
-    NEVER_BOUND = auto()  # on any path; the node is the first binding
+    NOT_YET_BOUND = auto()  # the node is the first binding
     DELETED = auto()  # the node is the target of `del`, or a handler that names its exception so
     INTERRUPTED = auto()  # the node may raise before the assignment is reached
     SKIPPED = auto()  # the node is an `if` that holds the only assignments
@@ -60,16 +60,17 @@ def _handler_naming(index: Index, node: ast.AST, name: str) -> ast.ExceptHandler
 def _doubtful_reads(index: Index, scope: Scope, name: str, first: ast.AST) -> list[ast.Name]:
     """The reads that the first binding does not plainly come before."""
     reads, bindings = scope.reads.get(name, []), scope.bindings[name]
-    if len(bindings) > 1 or type(first) is ast.ExceptHandler:
-        if any(
-            type(node) is ast.ExceptHandler or type(getattr(node, "ctx", 0)) is ast.Del for node in bindings
-        ):
-            return [read for read in reads if not _handler_naming(index, read, name)]
+    if type(first) is ast.ExceptHandler or (len(bindings) > 1 and any(map(_deletes, bindings))):
+        return [read for read in reads if not _handler_naming(index, read, name)]
     if type(first) is ast.arg:
         return []
     if type(first) is ast.Name and type(index.parents[first]) is ast.AugAssign:
         return [first, *reads]
     return _outside_block(index, scope, reads, first, bindings) if reads else []
+
+
+def _deletes(binding: ast.AST) -> bool:
+    return type(binding) is ast.ExceptHandler or (type(binding) is ast.Name and type(binding.ctx) is ast.Del)
 
 
 def _outside_block(
@@ -102,17 +103,20 @@ def _judge(program: Program, scope: Scope, read: ast.Name, first: ast.AST) -> Un
     starts_unbound = START in origins and type(first) is not ast.arg
     deletions = [node for origin in origins if (node := _deletion(index, origin, read))]
     deletions.sort(key=start_of)
-    if origins and len(deletions) + starts_unbound == len(origins):
-        return (
-            Unbound(read, Cause.DELETED, deletions[0])
-            if deletions
-            else Unbound(read, Cause.NEVER_BOUND, first)
-        )
+    has_value_on_no_path = bool(origins) and len(deletions) + starts_unbound == len(origins)
+    if has_value_on_no_path and deletions:
+        return Unbound(read, Cause.DELETED, deletions[0])
+    if has_value_on_no_path:
+        return Unbound(read, Cause.NOT_YET_BOUND, first)
     for handler in deletions:
         if isinstance(handler, ast.ExceptHandler) and follows_handler(program, read, handler):
             return Unbound(read, Cause.DELETED, handler)
-    if not starts_unbound or isinstance(first, ast.alias):
-        return None  # Whether an import fails depends on the server.
+    return _bypassed(program, read, first) if starts_unbound else None
+
+
+def _bypassed(program: Program, read: ast.Name, first: ast.AST) -> Unbound | None:
+    if isinstance(first, ast.alias):
+        return Unbound(read, Cause.NOT_YET_BOUND, first) if is_import_skipped(program, read, first) else None
     if failing := interruption(program, read, first):
         return Unbound(read, Cause.INTERRUPTED, failing)
     branch = skipping_branch(program, read, first)
@@ -128,25 +132,18 @@ def _deletion(index: Index, origin: State, read: ast.Name) -> ast.AST | None:
 
 def _early_in_class_bodies(program: Program) -> Iterator[Unbound]:
     """A class body runs at once, and so cannot see what the module defines further down."""
-    index = program.index
-    module = index.module
-    for cls in index.classes:
-        if not _runs_with_module(cls) or program.names.star_imports:
-            continue
-        for name in cls.reads.keys() & module.bindings.keys():
-            read = min(cls.reads[name], key=start_of)
-            if is_bound_above(index, read, module) or is_bound_above(index, read, cls):
+    index, module = program.index, program.index.module
+    for cls in filter(_runs_with_module, index.classes):
+        for name in (cls.reads.keys() & module.bindings.keys()) - IMPLICIT:
+            bindings = module.bindings[name]
+            if is_bound_above(index, cls.reads[name][0], module) or program.names.star_imports:
                 continue
-            is_shared = any(index.scope_of(binding) is not module for binding in module.bindings[name])
-            if is_shared or name in IMPLICIT or index.comprehension_of(read):
-                continue
-            first = min(module.bindings[name], key=start_of)
-            early = [node for node in cls.reads[name] if not is_bound_above(index, node, cls)]
-            yield from (
-                Unbound(node, Cause.NEVER_BOUND, first)
-                for node in early
-                if not is_provided_for(program, node)
-            )
+            if any(index.scope_of(binding) is not module for binding in bindings):
+                continue  # A function that has run by then may have set it.
+            for read in cls.reads[name]:
+                is_own = is_bound_above(index, read, cls) or index.comprehension_of(read)
+                if not is_own and not is_provided_for(program, read):
+                    yield Unbound(read, Cause.NOT_YET_BOUND, min(bindings, key=start_of))
 
 
 def _runs_with_module(scope: Scope) -> bool:

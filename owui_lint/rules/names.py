@@ -196,7 +196,9 @@ def _explain(ext: Extension, unbound: Unbound) -> tuple[str, str]:
     outer = ext.index.owner(name, scope.parent)
     if not isinstance(scope, Function) or not (outer or ext.names.implicit(name)):
         return f"{quoted(name)} is read before line {line} sets it", "give it a value before this line"
-    problem = f"line {line} makes {quoted(name)} local to {quoted(scope.name)}, and it has no value yet"
+    problem = (
+        f"line {line} makes {quoted(name)} local to {quoted(scope.name)}, and it can be without a value here"
+    )
     if isinstance(node, ast.alias):
         return problem, "move that import to the top of the function or of the file"
     if not outer:

@@ -193,6 +193,9 @@ def test_the_import_is_unsafe_where_a_call_returns_today(risky):
         ("if not text:\n    size = 1\nelse:\n    print(size)", "read before line"),
         ("if not text:\n    size = 1\n    return ''\nprint(size)", "read before line"),
         ("json.dumps(1)\nif not text:\n    import json", "move that import"),
+        ("if not text:\n    import json\njson.dumps(1)", "move that import"),
+        ("try:\n    print(text)\nexcept KeyError:\n    import json\njson.dumps(1)", "move that import"),
+        ("try:\n    check(text)\n    import json\nexcept Exception:\n    json.dumps(1)", "move that import"),
         ("LIMIT += 1", "declare 'global LIMIT'"),
         ("size = 0\ndef grow():\n    size += 1\ngrow()", "declare 'nonlocal size'"),
         ("type = type(text)", "rename the local variable"),
@@ -234,6 +237,8 @@ def test_a_variable_without_a_value(body, words):
     [
         "if text:\n    size = 1\nelse:\n    size = 2\nprint(size)",
         "if text:\n    size = 1\nif text:\n    print(size)",
+        "if text:\n    import json\nif text:\n    json.dumps(1)",
+        "try:\n    import json\n    int(text)\nexcept ValueError:\n    json.dumps(1)",
         "for place in range(2):\n    if place:\n        print(last)\n    last = place",
         "while (size := len(text)) > 5:\n    print(size)\nprint(size)",
         "print(size if (size := len(text)) else 0)",
