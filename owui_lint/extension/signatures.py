@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..python.scopes import Function
+from ..python.scopes import Function, Parameter
 from ..server import hooks, shape_history
 from ..server.versions import RELEASES, Version
 from .base import Extension, cached
@@ -33,6 +33,13 @@ def is_meant_as_injected(hook: str, name: str) -> bool:
     if hook == hooks.TOOL or name == hooks.payload(hook):
         return False
     return f"__{name.strip('_')}__" in hooks.injected(hook)
+
+
+def can_take_default(ext: Extension, function: Function, parameter: Parameter) -> bool:
+    """Not while a positional parameter of the model's, with no default, follows it."""
+    later = function.call_parameters[function.call_parameters.index(parameter) + 1 :]
+    required = [other for other in later if other.is_positional and other.is_required]
+    return all(other.name in hooks.injected(hooks.TOOL, ext.server) for other in required)
 
 
 @cached

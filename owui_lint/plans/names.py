@@ -5,6 +5,7 @@ import ast
 from ..extension.absent_keys import is_near_miss
 from ..extension.base import Extension
 from ..extension.shapes import HandedDict, values_of
+from ..extension.signatures import can_take_default
 from ..python.objects import Instance
 from ..python.operations import demand_on
 from ..python.places import item_access
@@ -108,9 +109,7 @@ def _fails_on_every_call(ext: Extension, function: Function, parameter: Paramete
 
 @plan
 def add_defaults(ext: Extension, function: Function, parameters: list[Parameter]) -> Fix:
-    required = [p for p in function.call_parameters if p.is_positional and p.is_required]
-    bare = [parameter for parameter in required if parameter in parameters]
-    if bare and required[-len(bare) :] != bare:
+    if not all(can_take_default(ext, function, parameter) for parameter in parameters):
         raise Withheld("a parameter without a default follows it")
     names = frozenset(parameter.name for parameter in parameters)
     if any(names.intersection(site.binding.missing) for site in ext.calls.callers(function).sites):

@@ -7,6 +7,7 @@ from ..extension.absent_keys import has_fallback
 from ..extension.base import Extension
 from ..extension.lookups import attribute_uses, is_provided_for
 from ..extension.reach import may_run
+from ..extension.signatures import can_take_default
 from ..extension.tools import intended
 from ..findings import Hit, Outcome
 from ..plans import keys, names
@@ -34,13 +35,16 @@ def injected_without_default(ext: Extension) -> Hits:
     given = hooks.injected(hooks.TOOL, ext.server)
     for tool in intended(ext):
         bare = [p for p in tool.function.call_parameters if p.name in given and p.is_required]
-        fix = names.add_defaults(ext, tool.function, bare) if bare else None
-        for parameter in bare:
+        # Those that must move first are another edit, and are reported once the others have their defaults.
+        ready = [parameter for parameter in bare if can_take_default(ext, tool.function, parameter)]
+        reported = ready or bare
+        fix = names.add_defaults(ext, tool.function, reported) if reported else None
+        for parameter in reported:
             yield Hit(
                 parameter.node,
-                f"there is no default for {listed(p.name for p in bare)}",
+                f"there is no default for {listed(p.name for p in reported)}",
                 Outcome.WORKS_TODAY,
-                "add '= None'",
+                "add '= None'" if ready else "move it to the end of the signature, and add '= None'",
                 fix,
                 effect=f"only the server can call {quoted(tool.name)} as the model does",
                 once_for=tool.function,

@@ -19,6 +19,7 @@ from owui_lint.server import versions
     [
         (", __user__", ", __user__=None"),
         (", __user__: dict, __id__,  # who\n", ", __user__: dict = None, __id__=None,  # who\n"),
+        (", __user__, city: str, __id__", ", __user__, city: str, __id__=None"),
         (", *, __user__, _a=1", ", *, __user__=None, _a=1"),
     ],
 )
