@@ -8,6 +8,7 @@ from ..python.value import ANYTHING, Derived, Row, Union, one
 from ..python.ways import held_by
 
 MODULE = "open_webui.utils.misc"
+LAST_REPLY = f"{MODULE}.get_last_assistant_message_item"
 
 # Where each has the list among its arguments.
 _GIVE_THE_LIST = {
@@ -27,7 +28,7 @@ def result_of(path: str, call: ast.Call, program: Program) -> Union | None:
         return None
     if name == "pop_system_message":
         return one(Row((ANYTHING, one(Derived(list, messages, _elements)))))
-    if name == "get_last_user_message_item":
+    if name == "get_last_user_message_item" or path == LAST_REPLY:
         return _elements(program, messages)
     return program.values.of(messages) if name in _GIVE_THE_LIST else None
 

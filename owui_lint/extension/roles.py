@@ -11,6 +11,7 @@ from ..python.ways import held_by, way_to
 from ..server import shapes
 from .base import Extension, cached
 from .lookups import lookups
+from .message_helpers import LAST_REPLY
 from .shapes import Handed, HandedDict, HandedList
 
 _ADD_SYSTEM_MESSAGE = ("add_or_update_system_message", "insert")
@@ -50,6 +51,8 @@ def is_picked_as_users(ext: Extension, node: ast.AST) -> bool:
 def _is_picked_as_others(ext: Extension, place: ast.AST) -> bool:
     if any(leaves_out_users(ext, guard) for guard in ext.guards.at(place)):
         return not is_picked_as_users(ext, place)
+    if isinstance(place, ast.Call):
+        return ext.values.path(place.func) == LAST_REPLY
     if not isinstance(place, ast.Subscript) or isinstance(place.slice, ast.Slice):
         return False
     position = ext.containers.key(place.slice)

@@ -125,13 +125,14 @@ def test_what_is_seldom_a_list_is_opt_in(body):
 def test_messages_are_followed_through_the_servers_helpers():
     body = """
         from open_webui.utils.misc import get_last_user_message_item, pop_system_message
-        from open_webui.utils.misc import remove_system_message
+        from open_webui.utils.misc import get_last_assistant_message_item, remove_system_message
         system, rest = pop_system_message(messages)
         {}["content"].strip()
     """
     for message in ("rest[-1]", "get_last_user_message_item(remove_system_message(messages))"):
         assert verdict(body.format(message)) == ["OWU509"]
     assert verdict(body.format("system")) == []
+    assert verdict(body.format("get_last_assistant_message_item(messages)")) == ["OWU908"]
 
 
 def test_the_page_sends_text_to_outlets_and_actions():
