@@ -181,7 +181,7 @@ def _environment(program: "Program", call: ast.Call) -> Union:
 
 
 def _substituted(program: "Program", call: ast.Call) -> Union:
-    return Union(Builtin(str) if pattern.kind is str else UNKNOWN for pattern in _argument(program, call))
+    return Union(Builtin(str) if given.kind is str else UNKNOWN for given in _argument(program, call))
 
 
 def _awaited(program: "Program", call: ast.Call) -> Union:
@@ -207,7 +207,7 @@ _HANDLERS: dict[str, Recipe] = {
     "builtins.getattr": _getattr,
     "typing.cast": lambda program, call: _argument(program, call, 1, "val"),
     "functools.partial": lambda program, call: one(Partial(call)),
-    "re.sub": _substituted,
+    **dict.fromkeys(("re.sub", "re.compile().sub"), _substituted),
     "asyncio.run": _awaited,
     **dict.fromkeys(("copy.copy", "copy.deepcopy"), _argument),
     "contextlib.closing": lambda program, call: one(Closing(call)),

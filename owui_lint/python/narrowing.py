@@ -56,9 +56,9 @@ def narrowed(union: Union, condition: Condition, holds: bool, program: "Program"
     if holds and condition.question in (Question.TYPE, Question.ATTRIBUTE):
         kept.discard(MISSING)
     # A test for `int` passes for True too, and one for `tuple` for named tuples, so these say too little.
-    if holds and UNKNOWN in kept and classes and all(cls in (str, list, dict) for cls in classes):
-        kept.remove(UNKNOWN)
-        kept.update(Builtin(cls) for cls in classes if isinstance(cls, type))
+    if holds and classes and all(cls in (str, list, dict) for cls in classes):
+        if opaque := {value for value in kept if value is UNKNOWN or type(value) is Imported}:
+            kept = (kept - opaque) | {Builtin(cls) for cls in classes if isinstance(cls, type)}
     return union if union.issuperset(kept) and len(kept) == len(union) else Union(kept) if kept else NOTHING
 
 

@@ -13,6 +13,10 @@ UNFIT = {
         'if isinstance(given, str):\n    return given["text"]',
         "is text",
     ),
+    "a key on a library's result that was checked to be text": (
+        'x = json.loads(json.dumps(given))\nif isinstance(x, str):\n    return x["text"]',
+        "is text",
+    ),
     "a text key on a list": ('x = [{"id": 1}]\nreturn x["id"]', "is a list"),
     "a slice of a dict": ('x = {"content": "a"}\nreturn x[:5]', "slicing it"),
     "a method of another type": ('x = "a b".split()\nreturn x.lower()', "'.lower' raises AttributeError"),
