@@ -2,10 +2,10 @@
 
 import ast
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from ..python.library import Imported
 from ..python.program import Program
+from ..python.records import record
 from ..python.value import ANYTHING, NONE, TEXT, Builtin, Row, Union, Value, join, one
 from ..server import api, moves
 from ..server.versions import Version
@@ -35,7 +35,7 @@ def imported(path: str, server: Version) -> Value | None:
     return ServerObject(path, server)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ServerObject(Imported):
     """A module, class, function or object of the package. `Class()` in the path is an instance."""
 
@@ -156,7 +156,7 @@ class ServerObject(Imported):
         return ANYTHING
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ContextManager(Value):
     """What `get_db()` and its kin give."""
 
@@ -172,7 +172,7 @@ class ContextManager(Value):
         return False if name in (*_PROTOCOLS, "__iter__", "query", "execute", "commit", "add") else None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _NeedlesslyAwaited(Value):
     """OWU803 reports the `await` on a sync function. What follows is judged as if it were not there."""
 

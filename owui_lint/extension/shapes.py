@@ -3,11 +3,11 @@
 import ast
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..python.objects import Instance
 from ..python.program import Program
+from ..python.records import record
 from ..python.scopes import Class
 from ..python.value import ABSENT, ANY_KEY, ANYTHING, NONE, NOTHING, Union, Value, join, one
 from ..server import hooks, shapes
@@ -23,7 +23,7 @@ _BUILT_IN: dict[Type, type] = {
 _ANYTHING_OR_ABSENT = join((ANYTHING, ABSENT))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Handed(Value):
     """Something that the server passes, or a part of it."""
 
@@ -39,7 +39,7 @@ class Handed(Value):
         return _ANYTHING_OR_ABSENT if self.kind is dict else Value.item(self, key, program)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class HandedDict(Handed):
     """A dict with known keys, such as `__user__` or a message."""
 
@@ -66,14 +66,14 @@ class HandedDict(Handed):
         return join([values_of(field, key), ABSENT if field.missing_when else NOTHING, *stored])
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Payload(HandedDict):
     """A hook's `body`, or the `event` of `stream`."""
 
     hook: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class HandedList(Handed):
     form: ListOf
 
@@ -85,14 +85,14 @@ class HandedList(Handed):
         return values_of(Field(self.form.element), "")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ContentParts(HandedList):
     """What a message's content is in place of text, when an image is attached."""
 
     is_rare: bool = False  # whether only temporary chats and API calls bring it here
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class HandedMap(Handed):
     form: MapOf
 
@@ -104,7 +104,7 @@ class HandedMap(Handed):
         return join((values_of(Field(self.form.value), ""), ABSENT))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Channel(Handed):
     """`__event_emitter__` or `__event_call__`: `key` says which."""
 

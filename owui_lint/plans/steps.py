@@ -7,26 +7,27 @@ from functools import wraps
 from typing import Concatenate, NamedTuple, ParamSpec
 
 from ..extension.base import Extension
+from ..python.records import record
 from ..python.source import Span
 
 P = ParamSpec("P")
 
 
-@dataclass(frozen=True)
+@record
 class Step:
     """One change to the code in a span. Steps that two fixes share are equal, and are applied once."""
 
     span: Span
 
 
-@dataclass(frozen=True)
+@record
 class Replace(Step):
     """Put new text in the span's place. Every other kind of step lets steps inside its span apply too."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class FileStep(Step):
     """A change that finds its own place, once the other steps have been applied."""
 
@@ -37,7 +38,7 @@ class RemoveBom(FileStep):
     pass
 
 
-@dataclass(frozen=True)
+@record
 class AddImport(FileStep):
     """`from module import name`, or `import name` if `module` is empty. Plans call `ensure_import`."""
 
@@ -45,14 +46,14 @@ class AddImport(FileStep):
     name: str
 
 
-@dataclass(frozen=True)
+@record
 class DropUnusedImport(FileStep):
     """Remove the top-level import that binds a name, if the fixes have taken away its last use."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@record
 class Surround(Step):
     """Put text on both sides of the code."""
 
@@ -64,14 +65,14 @@ class MakeAsync(Step):
     """The span is a signature."""
 
 
-@dataclass(frozen=True)
+@record
 class AddDefaults(Step):
     """Give `= None` to these parameters of a signature."""
 
     names: frozenset[str]
 
 
-@dataclass(frozen=True)
+@record
 class Await(Step):
     parenthesise: bool = False
 
@@ -84,7 +85,7 @@ class AsyncSleep(Await):
     """`time.sleep(x)` becomes `await asyncio.sleep(x)`."""
 
 
-@dataclass(frozen=True)
+@record
 class OutOfThread(Step):
     """`asyncio.to_thread(f, x)` becomes `f(x)`, and `asyncio.to_thread(lambda: body)` becomes `body`."""
 
@@ -92,7 +93,7 @@ class OutOfThread(Step):
     is_partial: bool = False  # whether the function is written as `partial(f, x)`
 
 
-@dataclass(frozen=True)
+@record
 class AddKeyword(Step):
     """Add `name=value` to a call. `value` is code."""
 
@@ -104,7 +105,7 @@ class WrapInField(AddKeyword):
     """`x` becomes `Field(default=x, name=value)`."""
 
 
-@dataclass(frozen=True)
+@record
 class ToAttribute(Step):
     """`x["name"]` and `x.get("name")` become `x.name`."""
 
@@ -115,7 +116,7 @@ class ToGetattr(Step):
     """`x.get("name", default)` becomes `getattr(x, "name", default)`."""
 
 
-@dataclass(frozen=True)
+@record
 class MoveImport(Step):
     """Take one name of a `from` import from another module. `indent` is that of the statement."""
 

@@ -2,12 +2,12 @@
 
 import ast
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from types import GeneratorType
 from typing import TYPE_CHECKING, NamedTuple
 
 from .names import MAX_ALIASES
 from .places import literal_key
+from .records import record
 from .scopes import Class, last_name
 from .uses import How, Use
 from .value import ABSENT, ANY_KEY, ANYTHING, MISSING, UNKNOWN, Constant, Union, Value, constant, join, one
@@ -48,7 +48,7 @@ class Changes(NamedTuple):
 _UNSEEN = Entry(ANY_KEY, None)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Display(Value):
     """The container that a literal or a comprehension makes."""
 

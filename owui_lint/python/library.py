@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .containers import Display
 from .objects import Instance, OwnClass, Partial, Super
+from .records import record
 from .scopes import Class, keyword, text_of
 from .value import (
     ABSENT,
@@ -55,7 +55,7 @@ _TASK_MAKERS = ("asyncio.create_task", "asyncio.ensure_future", "asyncio.wait_fo
 _NOT_BUILTIN_CLASSES = ("pydantic.", "fastapi.", "starlette.", "datetime.", "pathlib.")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Imported(Value):
     """Something from another module, by the way to it: `requests.Session().get`, or `builtins.len`."""
 
@@ -107,7 +107,7 @@ class Imported(Value):
         return one(self)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Closing(Value):
     made_at: ast.Call
 

@@ -2,10 +2,10 @@
 
 import ast
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .classes import BASE_MODEL
+from .records import record
 from .scopes import Class, Routine
 from .value import ANYTHING, NOTHING, Union, Value, join, one
 
@@ -39,7 +39,7 @@ class _Object(Value):
         return False if cls in _PLAIN_TYPES else None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class OwnFunction(_Object):
     function: Routine
     is_bound: bool = False  # whether its first parameter is already filled
@@ -64,7 +64,7 @@ class OwnFunction(_Object):
         return program.summaries.result_of(function, call)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Generator(_Object):
     function: Routine
     is_context_manager: bool
@@ -87,7 +87,7 @@ class Generator(_Object):
         return self.element(program)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class OwnClass(_Object):
     cls: Class
 
@@ -107,7 +107,7 @@ class OwnClass(_Object):
         return ANYTHING if program.classes.member(self.cls, "__new__") else one(Instance(self.cls))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Maker(Value):
     """A method of pydantic's that gives an instance of the model."""
 
@@ -117,7 +117,7 @@ class _Maker(Value):
         return one(self.made)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Instance(Value):
     cls: Class
 
@@ -174,7 +174,7 @@ class Instance(Value):
         return join(map(program.summaries.returns, methods)) if methods else ANYTHING
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Super(Value):
     """`super()` in a method of a class."""
 
@@ -185,7 +185,7 @@ class Super(Value):
         return program.members.through_instance(bindings) if bindings else ANYTHING
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Partial(_Object):
     """`functools.partial(function, ...)`."""
 

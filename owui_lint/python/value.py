@@ -6,9 +6,10 @@ They must be monotonic too: where their input gains a value, their answer loses 
 
 import ast
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
 from types import NoneType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from .records import record
 
 if TYPE_CHECKING:
     from .program import Program
@@ -31,7 +32,7 @@ _KIND_NAMES = {
 
 
 class Value:
-    """Subclasses are frozen dataclasses. Every default here claims nothing."""
+    """Subclasses are `@record`s. Every default here claims nothing."""
 
     __slots__ = ()
 
@@ -206,7 +207,7 @@ _TOO_MANY = _TooMany()
 _EVERYTHING = Union((UNKNOWN, _TOO_MANY))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Constant(Value):
     value: Hashable
     of: type  # keeps 1, 1.0 and True apart
@@ -224,7 +225,7 @@ def constant(value: Hashable) -> Constant:
     return Constant(value, type(value))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Builtin(Value):
     """An object of a built-in type. `items` are a sequence's elements, or a dict's values."""
 
@@ -246,7 +247,7 @@ class Builtin(Value):
 Recipe = Callable[["Program", Any], Union]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Derived(Value):
     """A sequence that is made from another, as by `sorted(x)`, `x[1:]` or `reversed(x)`.
 
@@ -265,7 +266,7 @@ class Derived(Value):
         return program.solver.answer(self, lambda _: self.elements(program, self.made_at), NOTHING, ANYTHING)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pair(Value):
     """One of the tuples that `enumerate` or `dict.items` gives."""
 
@@ -285,7 +286,7 @@ class Pair(Value):
         return join((self.first.element(program), self.second.element(program)))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Row(Value):
     """A tuple that has one value in each position."""
 
@@ -303,7 +304,7 @@ class Row(Value):
         return join(self.positions)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Method(Value):
     """A method of a built-in object, such as `text.lower`."""
 
@@ -327,7 +328,7 @@ class Awaitable(Value):
         return cls.__name__ in ("Awaitable", "Coroutine", "object") if isinstance(cls, type) else None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Coroutine(Awaitable):
     callee: Value
     made_at: ast.Call
@@ -344,7 +345,7 @@ class Coroutine(Awaitable):
         return self.callee.result(self.made_at, program)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pending(Awaitable):
     """A task, or work in a thread."""
 
