@@ -28,8 +28,7 @@ def has_one_argument(emit: Emit) -> bool:
 
 
 def wrong_kind(ext: Extension, event: Event) -> WrongKind | None:
-    payload = event.emit.payload
-    if payload and (value := _surely(ext, [Traced(payload)], _NO_DICT)):
+    if event.payload and (value := _surely(ext, [event.payload], _NO_DICT)):
         return WrongKind("the event", value)
     if event.fields and event.type in events.DATA_READ_BY_SERVER:
         if value := _surely(ext, event.fields.items.get("data", []), _NO_DICT):

@@ -47,6 +47,7 @@ class Event(NamedTuple):
     emit: Emit
     call: ast.Call  # the emit, or else the call that tells its wrapper what to send
     scope: Scope  # of that call
+    payload: Traced | None
     fields: Fields | None  # None if it is not seen to be a dict
     types: list[str]  # those that it may have
     type: str | None  # the one that it surely has
@@ -83,6 +84,8 @@ def _is_variable(ext: Extension, callee: ast.expr, scope: Scope, stored: set[str
 
 def asks_if_async(ext: Extension, emit: Emit) -> bool:
     """Code that also serves a sync emitter has a branch for it, which never runs on the server."""
+    if not ext.index.mentions("iscoroutinefunction"):
+        return False
     tests = [test for test, holds in ext.guards.at(emit.call) if not holds]
     calls = [node for test in tests for node in ext.origins.of(test) if isinstance(node, ast.Call)]
     return any(ext.values.path(call.func) in _ASYNC_TESTS for call in calls)
@@ -90,7 +93,12 @@ def asks_if_async(ext: Extension, emit: Emit) -> bool:
 
 @cached
 def events_sent(ext: Extension) -> list[Event]:
-    return [event for emit in emits(ext) for event in _events_of(ext, emit)]
+    return [event for sent in events_by_emit(ext).values() for event in sent]
+
+
+@cached
+def events_by_emit(ext: Extension) -> dict[Emit, list[Event]]:
+    return {emit: list(_events_of(ext, emit)) for emit in emits(ext)}
 
 
 def _events_of(ext: Extension, emit: Emit) -> Iterator[Event]:
@@ -124,13 +132,16 @@ class _Reading:
         return [site for site in sites if self._ext.index.scope_of(site.call) in in_use(self._ext)]
 
     def events(self) -> Iterator[Event]:
-        emit = self._emit
-        for fields in self._dicts([Traced(emit.payload, self._route)] if emit.payload else []):
+        emit, program = self._emit, self._ext.program
+        ends = self._sources([Traced(emit.payload, self._route)]) if emit.payload else []
+        payloads: list[Traced | None] = [*ends] or [None]
+        for payload in payloads:
+            fields = self._fields(payload) if payload else None
             items = fields.items if fields else {}
-            kinds = join(values_at(self._ext.program, end) for end in self._sources(items.get("type", [])))
+            kinds = join(values_at(program, end) for end in self._sources(items.get("type", [])))
             types = sorted(kind.value for kind in kinds.each(Constant) if isinstance(kind.value, str))
-            for data in self._dicts(items.get("data", [])):
-                yield Event(emit, self._call, self._function, fields, types, kinds.text, data)
+            data = self._any_of(self._sources(items.get("data", [])))
+            yield Event(emit, self._call, self._function, payload, fields, types, kinds.text, data)
 
     def _sources(self, places: list[Traced]) -> list[Traced]:
         ends = [end for place in places for end in sources(self._ext.program, place)]
@@ -138,8 +149,17 @@ class _Reading:
         self._depends_on_caller |= any(self._ext.index.scope_of(arg) is self._function for arg in parameters)
         return ends
 
-    def _dicts(self, places: list[Traced]) -> list[Fields | None]:
-        return [self._fields(end) for end in self._sources(places)] or [None]
+    def _any_of(self, ends: list[Traced]) -> Fields | None:
+        """Which of several dicts is sent may go with the type, so a key counts if one of them has it."""
+        dicts = [self._fields(end) for end in ends if values_at(self._ext.program, end).without_none]
+        known = [fields for fields in dicts if fields]
+        if not known or len(known) < len(dicts):
+            return None
+        items: dict[Hashable, list[Traced]] = {}
+        for key, places in (item for fields in known for item in fields.items.items()):
+            items[key] = [*items.get(key, []), *places]
+        is_open = any(fields.keys is None for fields in known)
+        return Fields(None if is_open else {key for fields in known for key in fields.keys or ()}, items)
 
     def _fields(self, end: Traced) -> Fields | None:
         program = self._ext.program

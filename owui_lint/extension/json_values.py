@@ -9,9 +9,10 @@ from typing import NamedTuple
 from ..python.containers import Display, Entry
 from ..python.library import Imported
 from ..python.objects import Instance
+from ..python.scopes import last_name
 from ..python.source import start_of
 from ..python.tracing import Traced, sources
-from ..python.value import ANY_KEY, Builtin, Union, Value
+from ..python.value import ANY_KEY, Builtin, Method, Union, Value
 from . import models
 from .base import Extension
 from .server_values import ServerObject
@@ -28,6 +29,9 @@ _BY_PATH = {
         "a date or time", ".isoformat()"
     ),
     r"datetime\.timedelta\(\)": Foreign("a timedelta", ".total_seconds()"),
+    r"(?:requests|httpx)(?:\.\w*(?:Session|Client)\(\))?\.(?:get|post|put|patch|delete)\(\)": Foreign(
+        "an HTTP response", ".json() or .text"
+    ),
     r"decimal\.Decimal\(\)": Foreign("a Decimal", "str(...)"),
     r"pathlib\.Path\(\)(?:\.(?:resolve|absolute|expanduser)\(\))*": Foreign("a Path", "str(...)"),
     r"uuid\.(?:uuid[1345]|UUID)\(\)": Foreign("a UUID", "str(...)"),
@@ -36,6 +40,7 @@ _BY_KIND: dict[type | None, Foreign] = {
     set: Foreign("a set", "list(...)"),
     bytes: Foreign("bytes", ".decode()"),
 }
+_VIEWS = ("keys", "values", "items")
 _DUMP = '.model_dump(mode="json")'
 
 
@@ -74,10 +79,11 @@ def _is_assigned(ext: Extension, entry: Entry) -> bool:
 
 def foreign(ext: Extension, item: ast.expr) -> Foreign | None:
     """What an expression surely is, if JSON cannot hold that."""
-    found = _verdict_on_all(ext, ext.values.of(item))
-    if found or ext.packages.isdisjoint(("datetime", "pathlib")):
+    if found := _verdict_on_all(ext, ext.values.of(item)):
         return found
-    return _agreed([_verdict_on_operation(ext, end.node) for end in sources(ext.program, Traced(item))])
+    if ext.values.of(item).kind:
+        return None
+    return _agreed([_verdict_on_source(ext, end.node) for end in sources(ext.program, Traced(item))])
 
 
 def _verdict_on_all(ext: Extension, values: Union) -> Foreign | None:
@@ -88,10 +94,15 @@ def _agreed(verdicts: list[Foreign | None]) -> Foreign | None:
     return min(filter(None, verdicts)) if verdicts and all(verdicts) else None
 
 
-def _verdict_on_operation(ext: Extension, node: ast.AST) -> Foreign | None:
-    """A moment plus a span is a moment, and a path with a further part is a path."""
+def _verdict_on_source(ext: Extension, node: ast.AST) -> Foreign | None:
+    """For what has no value of its own in the analysis."""
+    if isinstance(node, ast.ExceptHandler):
+        return Foreign("an exception", "str(...)")
+    if isinstance(node, ast.Call) and last_name(node) in _VIEWS and ext.values.of(node.func).are_all(Method):
+        return Foreign("a view of a dict", "list(...)")
     if not isinstance(node, ast.BinOp):
         return None
+    # A moment plus a span is a moment, and a path with a further part is a path.
     left = ext.values.of(node.left).only
     is_moved = (
         isinstance(node.op, ast.Add | ast.Sub) and ext.values.path(node.right) == "datetime.timedelta()"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..python.containers import Display
 from ..python.endings import results
-from ..python.scopes import keyword, text_of
+from ..python.scopes import keyword, last_name, text_of
 from ..python.source import start_of
 from ..python.uses import How
 from ..python.value import Constant, Union
@@ -86,11 +86,7 @@ def _written_texts(ext: Extension, node: ast.expr) -> list[str]:
         )
 
     parts = ext.origins.ingredients(node, keeps_text)
-    fields = [
-        part
-        for part in parts
-        if isinstance(part, ast.Call) and ext.values.path(part.func) == "pydantic.Field"
-    ]
+    fields = [part for part in parts if isinstance(part, ast.Call) and last_name(part) == "Field"]
     defaults = [keyword(field, "default") or next(iter(field.args), None) for field in fields]
     texts = [text for part in (*parts, *defaults) if (text := text_of(part))]
     return [name for text in texts for name in text.replace(",", " ").split() if name != "."]
@@ -98,7 +94,7 @@ def _written_texts(ext: Extension, node: ast.expr) -> list[str]:
 
 def cuts_at_later_dot(ext: Extension) -> Iterator[ast.Call]:
     """Where the part of `body["model"]` after the pipe's own id is taken to have no dot."""
-    for call in ext.index.calls("split", "rsplit", "rpartition"):
+    for call in ext.index.calls("split", "rsplit", "rpartition", "rfind", "rindex"):
         if (
             not isinstance(call.func, ast.Attribute)
             or not call.args
@@ -119,8 +115,11 @@ def cuts_at_later_dot(ext: Extension) -> Iterator[ast.Call]:
 def _takes_one_part(ext: Extension, call: ast.Call) -> bool:
     takes_one = False
     for use in ext.graph.uses(call):
-        if use.how is How.UNPACKED:
-            takes_one = not ext.index.scope_of(call).all(ast.Starred)
+        if use.how is How.OPERAND and last_name(call) in ("rfind", "rindex"):
+            takes_one = True  # as in `model[model.rfind(".") + 1 :]`
+        elif use.how is How.UNPACKED and isinstance(use.site, ast.Assign):
+            last = getattr(use.site.targets[0], "elts", [None])[-1]
+            takes_one = not isinstance(last, ast.Starred)
         elif isinstance(use.site, ast.Subscript):
             if isinstance(use.site.slice, ast.Slice):
                 return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..python.endings import may_follow
-from ..python.scopes import Function, Routine
+from ..python.scopes import Function, Routine, Scope
 from ..python.tracing import own_call, sources
 from ..python.wording import Wording
 from ..server import events, hooks, versions
@@ -13,6 +13,9 @@ from .base import Extension, cached
 from .events import Event, events_sent, values_of
 from .reach import entry_points, run_by
 from .reply_edits import content_edits
+
+# In a function with more, each of them is taken to follow each event.
+MAX_RETURNS = 40
 
 _STORING_METHODS = ("upsert_message_to_chat_by_id_and_message_id", "add_message_files_by_id_and_message_id")
 
@@ -31,13 +34,21 @@ def lost_texts(ext: Extension) -> list[LostText]:
     """The content events whose text is in the finished reply in no other way."""
     found = []
     for event in events_sent(ext):
-        if event.type not in events.CONTENT or (events.first_release(event.type) or ()) > ext.server:
+        if not _has_reply_text(ext, event):
             continue
         senders = _senders(ext, event)
         roles = {ext.host.entry_points[function] for function in senders}
         if len(roles) == 1 and _is_dropped(ext, senders[0]) and not _is_also_handed_back(ext, event, senders):
             found.append(LostText(event, roles.pop()))
     return found
+
+
+def _has_reply_text(ext: Extension, event: Event) -> bool:
+    if not event.type or (events.first_release(event.type) or ()) > ext.server:
+        return False
+    if event.type == events.COMPLETION:
+        return bool(values_of(ext, event.data_items("content")).without_none)
+    return event.type in events.CONTENT
 
 
 def _is_dropped(ext: Extension, sender: Function) -> bool:
@@ -58,13 +69,26 @@ def _is_also_handed_back(ext: Extension, event: Event, senders: list[Function]) 
     ]
     if not texts:
         return event.data is None or not event.data.lacks("content")
-    wholes = frozenset(part for sender in senders for part in _handed_back(ext, event, sender))
-    if (Wording, wholes) not in ext.cache:
-        ext.cache[Wording, wholes] = Wording(ext.program, wholes)
-    return all(map(ext.cache[Wording, wholes].includes, texts))
+    return all(map(_wording_beside(ext, event, senders).includes, texts))
 
 
-def _handed_back(ext: Extension, event: Event, sender: Function) -> Iterator[ast.expr]:
+def _wording_beside(ext: Extension, event: Event, senders: list[Function]) -> Wording:
+    """What the reply is made of, in a call in which the event is sent. Most events share theirs."""
+    returns = event.scope.all(ast.Return)
+    call = event.call if 0 < len(returns) <= MAX_RETURNS else None
+    key = (Wording, event.scope, call)
+    if key not in ext.cache:
+        wholes = frozenset(
+            part for sender in senders for part in _handed_back(ext, event.scope, call, sender)
+        )
+        if (Wording, wholes) not in ext.cache:
+            ext.cache[Wording, wholes] = Wording(ext.program, wholes)
+        ext.cache[key] = ext.cache[Wording, wholes]
+    wording: Wording = ext.cache[key]
+    return wording
+
+
+def _handed_back(ext: Extension, scope: Scope, call: ast.Call | None, sender: Function) -> Iterator[ast.expr]:
     hook = ext.host.entry_points[sender]
     if hook in ("outlet", "action"):
         statements = [ext.index.statement(edit.site) for edit in content_edits(ext)]
@@ -72,25 +96,29 @@ def _handed_back(ext: Extension, event: Event, sender: Function) -> Iterator[ast
             each.value for each in statements if isinstance(each, ast.Assign | ast.AugAssign | ast.Expr)
         )
         return
-    yield from _results_after(ext, event, sender, ())
-    for scope in run_by(ext, sender) if hook == "pipe" else ():
-        yield from (node.value for node in scope.all(ast.Yield) if node.value)
+    yield from _results_after(ext, scope, call, (sender,))
+    if hook == "pipe":
+        yield from (
+            node.value for inner in run_by(ext, sender) for node in inner.all(ast.Yield) if node.value
+        )
 
 
 def _results_after(
-    ext: Extension, event: Event, function: Routine, callers: tuple[Routine, ...]
+    ext: Extension, scope: Scope, call: ast.Call | None, chain: tuple[Routine, ...]
 ) -> Iterator[ast.expr]:
-    """What a function may return in a call in which it, or a helper, has sent the event."""
-    sites = ext.reach.sites_in(function)
-    leads = [site for site in sites if site.function and event.scope in run_by(ext, site.function)]
-    sendings = [site.call for site in leads] + [event.call] * (event.scope is function)
+    """What the last function of a chain of callers may return, once a call in a scope has run."""
+    function = chain[-1]
+    leads = [
+        site for site in ext.reach.sites_in(function) if site.function and scope in run_by(ext, site.function)
+    ]
+    sendings = [site.call for site in leads] + ([call] if call and scope is function else [])
     for statement in function.all(ast.Return):
-        is_after = not sendings or any(may_follow(ext.program, call, statement) for call in sendings)
+        is_after = not sendings or any(may_follow(ext.program, sending, statement) for sending in sendings)
         if not statement.value or not is_after:
             continue
         site = own_call(ext.program, statement.value)
-        if site and site in leads and site.function and site.function not in callers:
-            yield from _results_after(ext, event, site.function, (*callers, site.function))
+        if site and site in leads and site.function and site.function not in chain:
+            yield from _results_after(ext, scope, call, (*chain, site.function))
         else:
             yield statement.value
 

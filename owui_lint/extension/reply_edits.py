@@ -3,13 +3,15 @@
 import ast
 from collections.abc import Iterator
 
-from ..python.containers import Display
+from ..python.containers import Display, Entry
 from ..python.endings import results
 from ..python.library import COPIERS
 from ..python.places import item_access
 from ..python.scopes import Function, last_name
 from ..python.supposing import Open, Supposition
+from ..python.uses import How
 from ..python.value import ANY_KEY, UNKNOWN, Union, constant
+from . import message_helpers
 from .base import Extension, cached
 from .reach import run_by
 from .shapes import Handed, HandedDict, HandedList, Payload, Store, stores_into
@@ -54,7 +56,7 @@ def _is_reply(ext: Extension, store: Store) -> bool:
         return _ASSISTANT.value if is_role else Open.UNRELATED
 
     way = _way_to(ext, store.owner)
-    if any(is_copy(ext, step) or _picks_earlier_message(ext, step) for step in way):
+    if any(_is_private_copy(ext, step) or _picks_earlier_message(ext, step) for step in way):
         return False
     as_reply = Supposition(ext.program, role)
     picks = [step for step in way if isinstance(step, ast.Name) and isinstance(step.ctx, ast.Load)]
@@ -72,7 +74,16 @@ def is_copy(ext: Extension, node: ast.AST) -> bool:
     return isinstance(node, ast.Slice)
 
 
+def _is_private_copy(ext: Extension, node: ast.AST) -> bool:
+    """A copy that the hook does not hand back. A slice holds the very same messages."""
+    if not isinstance(node, ast.Call) or not is_copy(ext, node):
+        return False
+    return not any(use.how is How.RETURNED for use in ext.graph.uses(node))
+
+
 def _picks_earlier_message(ext: Extension, node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return ext.values.path(node.func) == f"{message_helpers.MODULE}.get_last_user_message_item"
     if not isinstance(node, ast.Subscript) or not _is_messages(ext.values.of(node.value)):
         return False
     place = ext.containers.key(node.slice)
@@ -101,7 +112,7 @@ def _asks_for_output(ext: Extension, node: ast.Subscript) -> tuple[ast.expr, ast
 
 
 def added_messages(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, list[ast.expr]]]:
-    """The code that adds a message with no id to those that a hook hands back, with the message's text."""
+    """The code that adds a new message to those that a hook hands back, with the message's text."""
     additions = [added for added in _additions(ext, hook) if _hands_back_payload(ext, hook)]
     for result in results(ext.program, hook, lambda value: isinstance(value, Display)):
         if result.values.are_all(Display):
@@ -113,8 +124,15 @@ def added_messages(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, li
             keys = {entry.key for entry in entries if entry.value}
             # An outlet may add an instruction for a request of its own, which nobody is meant to see.
             is_for_user = hook.name == "action" or _ASSISTANT in message.item("role", ext.program)
-            if message.kind is dict and keys.isdisjoint(("id", ANY_KEY)) and is_for_user:
+            if message.kind is dict and ANY_KEY not in keys and _is_new(ext, entries) and is_for_user:
                 yield site, [entry.value for entry in entries if entry.key == "content" and entry.value]
+
+
+def _is_new(ext: Extension, entries: list[Entry]) -> bool:
+    """Whether a message has no id, or one that has just been made up."""
+    ids = [entry.value for entry in entries if entry.key == "id" and entry.value]
+    makers = [part for node in ids for part in _way_to(ext, node) if isinstance(part, ast.Call)]
+    return not ids or any(ext.values.path(call.func).startswith("uuid.") for call in makers)
 
 
 def _additions(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, Union]]:
@@ -132,6 +150,11 @@ def _additions(ext: Extension, hook: Function) -> Iterator[tuple[ast.AST, Union]
     for statement in (statement for scope in scopes for statement in scope.all(ast.AugAssign)):
         if isinstance(statement.value, ast.List) and _is_own_list(ext, statement.target):
             yield statement.target, values.elements(values.of(statement.value))
+    for target in (node for scope in scopes for node in scope.all(ast.Subscript)):
+        match ext.index.assigned(target) if type(target.ctx) is ast.Store else None:
+            case ast.BinOp(right=ast.List() as listed) | (ast.List() as listed):
+                if values.of(target.value).each(Payload) and ext.containers.key(target.slice) == "messages":
+                    yield target, values.elements(values.of(listed))
 
 
 def _is_own_list(ext: Extension, node: ast.expr) -> bool:

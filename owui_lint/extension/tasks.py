@@ -6,10 +6,8 @@ from functools import partial
 from ..python.places import item_access
 from ..python.scopes import text_of
 from ..python.supposing import Open, Supposition
-from ..python.value import NONE, Union
 from ..server import hooks, replies
 from .base import Extension, cached
-from .events import Emit, emits
 from .shapes import Channel, Handed
 
 _TASK_KEYS = (hooks.TASK, "task", "__task_body__", "task_body")
@@ -66,22 +64,3 @@ def task_reads(ext: Extension) -> list[ast.expr]:
     ]
     lookups += [node for node in index.all(ast.Subscript) if text_of(node.slice) == "task"]
     return [*index.reads(hooks.TASK), *lookups]
-
-
-def emits_in_tasks(ext: Extension) -> list[Emit]:
-    """The calls of the emitter that a background task gets to, with nothing to catch their error."""
-    pipe = ext.hooks.get("pipe")
-    exposed = [emit for emit in emits(ext) if _is_bare_channel(ext.values.of(emit.call.func))]
-    if not pipe or not exposed:
-        return []
-
-    def is_uncaught(node: ast.AST) -> bool:
-        return not ext.guards.catcher(node, "TypeError")
-
-    tasks = in_tasks(ext).values()
-    return [emit for emit in exposed if any(task.is_reached(emit.call, pipe, is_uncaught) for task in tasks)]
-
-
-def _is_bare_channel(callees: Union) -> bool:
-    """With a stand-in among them, it is not known which of them a task gets."""
-    return NONE in callees and callees.without_none.are_all(Channel)

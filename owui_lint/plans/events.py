@@ -2,7 +2,7 @@
 
 from ..extension import event_faults
 from ..extension.base import Extension
-from ..extension.events import Emit, events_sent
+from ..extension.events import Emit, events_by_emit
 from ..server import events, hooks
 from .coroutines import add_await
 from .steps import Fix, Withheld, plan
@@ -10,7 +10,7 @@ from .steps import Fix, Withheld, plan
 
 @plan
 def await_event(ext: Extension, emit: Emit) -> Fix:
-    sent = [event for event in events_sent(ext) if event.emit == emit]
+    sent = events_by_emit(ext)[emit]
     if any(event_faults.is_broken(ext, event) for event in sent):
         raise Withheld("the event is faulty, and would now raise or crash the page")
     if emit.channel == hooks.EVENT_CALL:

@@ -4,7 +4,7 @@ from ..extension import event_faults
 from ..extension.awaits import is_forgotten
 from ..extension.base import Extension
 from ..extension.events import asks_if_async, emits, events_sent
-from ..extension.tasks import emits_in_tasks
+from ..extension.missing_emitter import emits_of_none
 from ..findings import Hit, Outcome
 from ..plans.events import await_event
 from ..server import events, hooks
@@ -100,13 +100,14 @@ def question_through_emitter(ext: Extension) -> Hits:
             )
 
 
-@rule("OWU517", ERROR, "Pipe")
+@rule("OWU517", ERROR, "Pipe", "Filter")
 def unguarded_emitter(ext: Extension) -> Hits:
-    """A pipe calls its emitter without checking that there is one.
+    """A pipe, or a filter's `stream`, calls its emitter without checking that there is one.
 
     Unless another task model is set, the server also asks the pipe for the chat's title, tags and
-    follow-ups. In these background tasks, and only there, `__event_emitter__` and `__event_call__` are
-    `None`. A call that no task gets to, or whose error is caught, is not reported.
+    follow-ups. In these background tasks, and only there, a pipe's `__event_emitter__` and `__event_call__`
+    are `None`. For `stream` they are `None` on a plain API call, from 0.9.0. A call that is not reached on
+    these occasions, or whose error is caught, is not reported.
 
     Example:
         class Pipe:
@@ -116,13 +117,20 @@ def unguarded_emitter(ext: Extension) -> Hits:
     +               await __event_emitter__({"type": "status", "data": {"description": "Thinking"}})
                 return "noon"
     """
-    for emit in emits_in_tasks(ext):
+    if ext.kind == "Pipe":
+        when, effect = (
+            "when the server asks the pipe for a title, tags or follow-ups",
+            "those tasks fail here",
+        )
+    else:
+        when, effect = "in stream on a plain API call", "that reply breaks off"
+    for emit in emits_of_none(ext):
         callee = ext.source.segment(emit.call.func)
         yield Hit(
             emit.call.func,
-            f"{emit.channel} is None when the server asks the pipe for a title, tags or follow-ups",
+            f"{emit.channel} is None {when}",
             Outcome.RAISES,
             f"put the call under 'if {callee if len(callee) < 50 else emit.channel}:'",
-            effect="those background tasks fail here",
+            effect=effect,
             once_for=ext.cls,
         )

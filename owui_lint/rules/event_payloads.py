@@ -85,10 +85,10 @@ def missing_event_key(ext: Extension) -> Hits:
     +           await __event_emitter__({"type": "status", "data": {"description": "Looking"}})
                 return "noon"
     '''
-    for event in events_sent(ext):
-        if not event.type or not event_faults.lacks_content(ext, event):
-            continue
-        if not any(lost.event is event for lost in lost_texts(ext)):
+    lacking = [event for event in events_sent(ext) if event_faults.lacks_content(ext, event)]
+    lost_anyway = {lost.event.call for lost in lost_texts(ext)} if lacking else set()
+    for event in lacking:
+        if event.type and event.call not in lost_anyway:
             yield Hit(
                 event.call.func,
                 f"this '{event.type}' event has no data['{events.NEEDED_KEY[event.type]}']",

@@ -6,6 +6,8 @@ from ..extension.base import Extension
 from ..extension.signatures import takes_payload
 from ..findings import Hit, Outcome
 from ..plans.hooks import return_payload
+from ..plans.steps import Fix
+from ..python.containers import Display
 from ..python.endings import results, returns, returns_of_none
 from ..python.scopes import Function
 from ..server import hooks
@@ -22,10 +24,10 @@ _LATE_EFFECTS = {
 def filter_result(ext: Extension) -> Hits:
     """A filter hook does not hand the payload back.
 
-    Its result replaces the payload. `None`, text, a list or a generator from `inlet` or `request` fails the
-    chat, with an error that tells the user nothing; to refuse a request, raise an exception with a message.
-    `None` from `outlet` discards the edits, and from `stream` drops the chunk, which is reported only if
-    every chunk is dropped.
+    Its result replaces the payload. `None`, text, a list, a generator or a dict with no `messages` from
+    `inlet` or `request` fails the chat, with an error that tells the user nothing; to refuse a request, raise
+    an exception with a message. From `outlet` such a result discards the edits. `None` from `stream` drops
+    the chunk, which is reported only if every chunk is dropped.
 
     Fix: adds `return body`. As `None` stops a chat, a filter may be blocking by it. So the fix is safe only
     in a hook that has no `return`, and is either an outlet or does nothing but edit the payload in place,
@@ -49,7 +51,7 @@ def filter_result(ext: Extension) -> Hits:
             )
         else:
             yield from _none_results(ext, name, hook)
-            yield from _other_results(ext, name, hook) if name not in _LATE_EFFECTS else ()
+            yield from _other_results(ext, name, hook) if name != "stream" else ()
 
 
 def _none_results(ext: Extension, name: str, hook: Function) -> Hits:
@@ -57,33 +59,31 @@ def _none_results(ext: Extension, name: str, hook: Function) -> Hits:
     lets_chunks_pass = name == "stream" and len(empty) < len(returns(ext.program, hook))
     if not (empty or at_end) or lets_chunks_pass:
         return
-    remedy = f"write 'return {hooks.payload(name)}'"
-    if name not in _LATE_EFFECTS:
-        remedy += ', or to refuse the request, raise Exception("why")'
     fix = return_payload(ext, name, hook, empty, at_end)
-    places: list[ast.AST] = [*empty] or [hook.node]
-    how = "returns None here" if empty else "can end without a result"
-    for where in places:
-        yield Hit(
-            where,
-            f"{name} {how}, which replaces the payload",
-            Outcome.RESULT_LOST if name in _LATE_EFFECTS else Outcome.CALL_FAILS,
-            remedy,
-            fix,
-            effect=_LATE_EFFECTS.get(name, "the chat fails"),
-            once_for=hook,
-        )
+    yield from (_hit(name, statement, "returns None here", fix) for statement in empty)
+    if not empty:
+        yield _hit(name, hook.node, "can end without a result", fix)
 
 
 def _other_results(ext: Extension, name: str, hook: Function) -> Hits:
-    for result in results(ext.program, hook, lambda value: value.kind in _NO_PAYLOAD):
+    for result in results(
+        ext.program, hook, lambda value: value.kind in _NO_PAYLOAD or type(value) is Display
+    ):
         values = result.values.without_none
+        made = values.only
+        keys = made.keys(ext.program) if isinstance(made, Display) and made.kind is dict else None
         if values.kind in _NO_PAYLOAD:
-            yield Hit(
-                result.node,
-                f"{name} returns {next(iter(values)).describe()} here, which replaces the payload",
-                Outcome.CALL_FAILS,
-                "write 'return body', or to refuse the request, raise Exception(\"why\")",
-                effect="the chat fails",
-                once_for=hook,
-            )
+            what = next(iter(values)).describe()
+        elif keys is not None and "messages" not in keys:
+            what = "a dict with no 'messages'"
+        else:
+            continue
+        yield _hit(name, result.node, f"returns {what} here", None)
+
+
+def _hit(name: str, where: ast.AST, how: str, fix: Fix | None) -> Hit:
+    problem, remedy = f"{name} {how}, which replaces the payload", f"write 'return {hooks.payload(name)}'"
+    if name in _LATE_EFFECTS:
+        return Hit(where, problem, Outcome.RESULT_LOST, remedy, fix, _LATE_EFFECTS[name], once_for=name)
+    remedy += ', or to refuse the request, raise Exception("why")'
+    return Hit(where, problem, Outcome.CALL_FAILS, remedy, fix, "the chat fails", once_for=name)

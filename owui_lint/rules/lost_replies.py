@@ -15,11 +15,11 @@ _EDIT_OUTPUT = 'the text of its "output" too: item["content"][-1]["text"], for e
 def lost_content_event(ext: Extension) -> Hits:
     '''Text that is sent only as a content event does not stay in the reply.
 
-    The content events are `message`, `replace`, `chat:message` and `chat:message:delta`. They change a
-    message's `content`, but from 0.10.0 the page shows its `output`, which holds only what the model or the
-    pipe has said. So from a tool (in native function calling, the default), an outlet or an action they leave
-    no trace. From a pipe they are replaced by what it returns or yields; if that is nothing, the reply is
-    blank until the page is reloaded.
+    The content events are `message`, `replace`, `chat:message`, `chat:message:delta`, and `chat:completion`
+    with a `content`. They change a message's `content`, but from 0.10.0 the page shows its `output`, which
+    holds only what the model or the pipe has said. So from a tool (in native function calling, the default),
+    an outlet or an action they leave no trace. From a pipe they are replaced by what it returns or yields; if
+    that is nothing, the reply is blank at least until the page is reloaded.
 
     Text that is also returned or yielded is not reported, nor are the events of an inlet.
 
@@ -133,8 +133,8 @@ def added_message_lost(ext: Extension) -> Hits:
     """An action or an outlet adds a message to those that it hands back.
 
     Each message of the result updates the chat's message with the same `id`; none can be added this way.
-    After an action the page throws on a message without an id, and does not save the chat. An outlet's is
-    ignored. A message that repeats a notification is not reported.
+    After an action the page throws on a message without a known id, and does not save the chat. An outlet's
+    is ignored. A message that repeats a notification is not reported.
 
     Example:
         class Action:
@@ -151,7 +151,7 @@ def added_message_lost(ext: Extension) -> Hits:
             continue
         yield Hit(
             site,
-            f"an {hook.name} can only update messages, by their 'id', and this new one has none",
+            f"an {hook.name} can only update messages, by their 'id', and this one is new",
             Outcome.NOT_SHOWN,
             f"add its text to the reply ({_APPEND}), or send a 'notification' event",
             effect="it is never shown",

@@ -75,8 +75,8 @@ def tuple_result(ext: Extension) -> Hits:
 def unserialisable_result(ext: Extension) -> Hits:
     '''A returned dict or list holds a value that JSON cannot.
 
-    The server serialises it outside any error handling. A date, a set, a path or a model inside, one of the
-    server's own models too, aborts the whole reply.
+    The server serialises it outside any error handling. A date, a set, an exception or a model inside, one
+    of the server's own models too, aborts the whole reply.
 
     An older target cannot take some results at all: a dict or a list before 0.6.0, an `HTMLResponse` before
     0.6.31 (from an action, before 0.8.0), and `(HTMLResponse, context)` before 0.8.11.

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from extensions import EMITTER, emitting_tool, own, pipe
+from extensions import EMITTER, emitting_tool, filter_with, own, pipe
 from support import assert_marked, fixed, load, tool
 
 STATUS = '{"type": "status", "data": {"description": "a"}}'
@@ -177,3 +177,16 @@ def test_a_task_reaches_the_emitter(body):
 def test_no_task_reaches_the_emitter(body):
     parameters = f"{EMITTER}, __task__=None, __metadata__=None"
     assert own("OWU517", pipe(f'{body}\nreturn "a"', parameters, top=NOOP, members=HELPERS)) == []
+
+
+@pytest.mark.parametrize(
+    ("hook", "body", "server", "count"),
+    [
+        ("stream", EMIT, "0.9.0", 1),
+        ("stream", EMIT, "0.8.12", 0),
+        ("stream", f"if __event_emitter__:\n    {EMIT}", "0.9.0", 0),
+        ("inlet", EMIT, "0.9.0", 0),
+    ],
+)
+def test_a_stream_has_no_emitter_on_a_plain_api_call(hook, body, server, count):
+    assert len(own("OWU517", filter_with(hook, f"{body}\nreturn {{}}", EMITTER), server)) == count

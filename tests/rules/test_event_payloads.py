@@ -134,3 +134,14 @@ def test_a_wrapper_is_judged_call_by_call():
 def test_a_document_must_be_a_list(document, count):
     event = f'{{"type": "source", "data": {{"document": {document}}}}}'
     assert len(own("OWU515", sending(event))) == count
+
+
+def test_data_that_is_chosen_to_go_with_the_type():
+    text = emitting_tool("""
+        async def send(kind, text):
+            data = {"description": text} if kind == "status" else {"content": text}
+            await __event_emitter__({"type": kind, "data": data})
+        await send("status", "a")
+        await send("notification", "a")
+    """)
+    assert own("OWU513", text) == []

@@ -30,6 +30,7 @@ HELPERS = """
         'return body["messages"]',
         "return body, True",
         "return False",
+        'return {"error": "No."}',
         "yield body",
     ],
 )
@@ -51,6 +52,15 @@ def test_a_result_that_is_no_payload(hook, body):
 )
 def test_a_payload_on_every_path(body):
     assert own("OWU703", filter_with("inlet", body, members=HELPERS)) == []
+
+
+def test_an_outlet_must_return_the_payload_too():
+    assert own("OWU703", filter_with("outlet", 'return body["messages"]'))
+
+
+def test_a_result_that_is_none_keeps_its_expression():
+    (finding,) = own("OWU703", filter_with("inlet", "return self._edit(body)", members=HELPERS))
+    assert finding.safety is None
 
 
 def test_a_stream_may_drop_some_chunks():

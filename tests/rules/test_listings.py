@@ -68,6 +68,8 @@ DOTTED = 'pipes = [{"id": "gpt-4.1", "name": "GPT"}]'
         'model = body["model"]\nparts = model.split(".")\nreturn parts[1]',
         'return body["model"].rsplit(".", 1)[-1]',
         'return body["model"].rpartition(".")[2]',
+        '*_, model = body["model"].split(".")\nreturn model',
+        'model = body["model"]\nreturn model[model.rfind(".") + 1 :]',
         '_, model = body["model"].split(".")\nreturn model',
     ],
 )
@@ -113,3 +115,8 @@ def test_the_fixed_pipe_gets_the_whole_id():
         asyncio.run(load(each, "Pipe").pipe({"model": "x.gpt-4.1"})) for each in (text, fixed(text, True))
     ]
     assert asked == ["1", "gpt-4.1"]
+
+
+def test_no_fix_where_the_parts_are_used_elsewhere():
+    (finding,) = own("OWU712", listing(DOTTED, 'parts = body["model"].split(".")\nreturn parts[1]'))
+    assert finding.safety is None

@@ -32,6 +32,7 @@ def test_text_that_a_tool_also_returns(body):
     "body",
     [
         say('"a"'),
+        say('"a"', "chat:completion"),
         say('"a"') + '\nreturn ""',
         say('"a"') + '\nreturn "b"',
         'yield "b"\n' + say('"a"'),
@@ -120,6 +121,7 @@ def test_what_is_stored_another_way(text):
     "body",
     [
         'body["messages"][-1]["content"] += "!"',
+        'body = dict(body)\nfor message in body["messages"][::-1]:\n    self._edit(message)',
         'print({"output": 1})\nbody["messages"][-1]["content"] = "x"',
         'last = body.get("messages", [])[-1]\nlast.update(content="x")',
         'for message in reversed(body["messages"]):\n    self._edit(message)',
@@ -140,11 +142,14 @@ def test_an_outlet_that_edits_only_the_content(body):
         'for m in body["messages"]:\n    if m["role"] != "system":\n        continue\n    m["content"] = ""',
         'last = body["messages"][-1]\nlast["content"] = "x"\nlast["output"] = outside.output',
         'last = body["messages"][-1]\nlast["content"] = "x"\noutside.mend(last.get("output"))',
+        'get_last_user_message_item(body["messages"])["content"] = "x"',
+        'body["messages"][0]["content"] = "x"',
         'copy = dict(body["messages"][-1])\ncopy["content"] = "x"\nprint(copy)',
     ],
 )
 def test_an_outlet_whose_edit_is_not_lost(body):
-    assert own("OWU709", filter_with("outlet", f"{body}\nreturn body")) == []
+    top = "from open_webui.utils.misc import get_last_user_message_item"
+    assert own("OWU709", filter_with("outlet", f"{body}\nreturn body", top=top)) == []
 
 
 def test_the_page_carries_an_actions_edit_into_the_output_from_012():
@@ -160,6 +165,8 @@ NEW = '{"role": "assistant", "content": "a"}'
     [
         action(f'body["messages"].append({NEW})\nreturn body'),
         action(f'messages = body.get("messages", [])\nnew = {NEW}\nmessages.insert(0, new)\nreturn body'),
+        action(f'body["messages"] = body["messages"] + [{NEW}]\nreturn body'),
+        action('body["messages"].append({"id": str(uuid.uuid4())})\nreturn body', top="import uuid"),
         action(f'body["messages"] += [{NEW}]\nreturn body'),
         action(f'return {{"messages": [{NEW}]}}'),
         filter_with("outlet", f'body["messages"].append({NEW})\nreturn body'),

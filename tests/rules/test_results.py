@@ -100,6 +100,8 @@ def test_a_tuple_that_loses_nothing(body):
         "return [Path(name) for name in outside.names]",
         'return {"point": Point()}',
         'return {"raw": b"a"}',
+        'return {"names": {"a": 1}.keys()}',
+        'try:\n    return outside.ask()\nexcept Exception as error:\n    return {"error": error}',
         'return {"file": Path("a") / "b"}',
         'return await Users.get_users_by_user_ids([__user__["id"]])',
         'return {"user": await Users.get_user_by_id(__user__["id"])}',

@@ -56,6 +56,7 @@ def test_the_table_has_the_types_that_the_page_handles():
     ("body", "text"),
     [
         (SAY, ""),
+        (SAY.replace('"message"', '"chat:completion"'), ""),
         (f'{SAY}\nreturn "returned"', "returned"),
         (f'yield "yielded"\n{SAY}', "yielded"),
         (f'{SAY}\nyield "yielded"', "yielded"),
@@ -178,3 +179,17 @@ def test_an_outlet_that_edits_the_output_too_is_seen(server):
     server.enable(RULES["OWU709"].corrected, everywhere=True)
     reply = server.reply()
     assert until(lambda: shown(stored(server, reply)[reply["id"]]) == "done (checked)")
+
+
+def test_an_inlets_dict_with_no_messages_fails_the_chat(server):
+    server.enable(filter_with("inlet", 'return {"error": "Refused."}'), everywhere=True)
+    reply, sent = server.chat()
+    assert "Refused" not in json.dumps(reply["error"]) and sent == []
+
+
+def test_a_stream_hook_has_no_emitter_on_a_plain_api_call(server):
+    body = 'await __event_emitter__({"type": "status", "data": {"description": "a"}})\nreturn event'
+    server.enable(filter_with("stream", body, EMITTER), everywhere=True)
+    assert shown(server.reply()) == "done"
+    streamed = server.api_call(stream=True).text
+    assert "stream failed" in streamed and "done" not in streamed
