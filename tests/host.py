@@ -73,13 +73,23 @@ class Network:
     post = get
 
 
+class Session(contextlib.nullcontext):
+    """Stands in for aiohttp's."""
+
+    def __init__(self):
+        super().__init__(self)
+
+    async def get(self, url):
+        return SimpleNamespace()
+
+
 class Users:
     """Stands in for the server's table."""
 
     @staticmethod
     async def get_user_by_id(id, db=None):
         await asyncio.sleep(0)
-        return next(SimpleNamespace(**user) for user in USERS if user["id"] == id)
+        return next((SimpleNamespace(**user) for user in USERS if user["id"] == id), None)
 
 
 async def emit(event):
@@ -146,7 +156,11 @@ def entry_points(instance):
 def visit(text, patience=PATIENCE):
     """Call each tool or hook: as each user, with and without a secret, and for two users at once."""
     network, seen = Network(), Visit({}, {}, set())
-    modules = {"requests": network, "open_webui.models.users": SimpleNamespace(Users=Users)}
+    modules = {
+        "requests": network,
+        "aiohttp": SimpleNamespace(ClientSession=Session),
+        "open_webui.models.users": SimpleNamespace(Users=Users),
+    }
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),

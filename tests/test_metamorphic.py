@@ -6,7 +6,7 @@ import pytest
 from examples import PYTHON_RULES
 from generated import PIECES, assemble
 from host import visit
-from rewrites import REWRITES, variants
+from rewrites import REWRITES, unrelated_guard, variants
 from support import codes
 
 from owui_lint.python.source import compile_error
@@ -20,6 +20,11 @@ EXAMPLES = {
 }
 
 
+def rewrites_for(name):
+    # The guard raises, and raising is what this rule is about.
+    return [each for each in REWRITES if not (each is unrelated_guard and name.startswith("OWU907"))]
+
+
 def verdict(name, text):
     own = name.split()[0]
     return {code for code in codes(text, opt_in=True) if code == own or not RULES[code].is_opt_in}
@@ -29,7 +34,7 @@ def verdict(name, text):
 def test_one_rewrite(name):
     text, chance = EXAMPLES[name], random.Random(name)
     expected = verdict(name, text)
-    for rewrite in REWRITES:
+    for rewrite in rewrites_for(name):
         found = variants(rewrite, text)
         for variant in chance.sample(found, min(SITES, len(found))):
             assert verdict(name, variant) == expected, f"after {rewrite.__name__}:\n{variant}"
@@ -39,7 +44,7 @@ def test_one_rewrite(name):
 def test_several_rewrites_in_turn(name):
     text, chance = EXAMPLES[name], random.Random(name)
     expected = verdict(name, text)
-    for rewrite in chance.sample(REWRITES, 4):
+    for rewrite in chance.sample(rewrites_for(name), 4):
         text = chance.choice(variants(rewrite, text) or [text])
         assert verdict(name, text) == expected, f"after {rewrite.__name__}:\n{text}"
 
