@@ -12,17 +12,17 @@ from .base import Extension, cached
 from .internals import ServerCall, asked_for, server_calls, server_imports
 from .server_values import ServerObject
 
-# A longer body that happens to use the server is no attempt at what its handler does.
+# The handler of a longer body cleans up or reports. It is no other way to do the same.
 _LONGEST_ATTEMPT = 3
 
 
-def _other_attempts(ext: Extension, node: ast.AST) -> Iterator[Block]:
+def _other_attempts(ext: Extension, node: ast.AST) -> Iterator[tuple[ast.Try, Block]]:
     """For a node in the body of a `try`, its handlers. For one in a handler, the body."""
     for child, parent in ext.index.ancestors(node):
         if isinstance(parent, ast.Try) and isinstance(child, ast.ExceptHandler):
-            yield parent.body
+            yield parent, parent.body
         elif isinstance(parent, ast.Try) and block_of(child, parent) is parent.body:
-            yield from (handler.body for handler in parent.handlers)
+            yield from ((parent, handler.body) for handler in parent.handlers)
 
 
 def _is_inside(node: ast.AST, block: Block) -> bool:
@@ -31,7 +31,7 @@ def _is_inside(node: ast.AST, block: Block) -> bool:
 
 def is_tried_both_ways(ext: Extension, call: ServerCall) -> bool:
     """Whether the other part of a `try` calls the same function, as with and without `await`."""
-    blocks = list(_other_attempts(ext, call.call))
+    blocks = [block for _, block in _other_attempts(ext, call.call)]
     others = server_calls(ext) if blocks else []
     same = [other.call for other in others if other.callee.symbol.path == call.callee.symbol.path]
     return any(_is_inside(other, block) for block in blocks for other in same)
@@ -39,12 +39,8 @@ def is_tried_both_ways(ext: Extension, call: ServerCall) -> bool:
 
 def has_other_attempt(ext: Extension, node: ast.AST) -> bool:
     """Whether the other part of a `try` turns to the server too."""
-    for block in _other_attempts(ext, node):
-        is_handler = start_of(block[0]) > start_of(node)
-        if is_handler or len(block) <= _LONGEST_ATTEMPT:
-            if any(_is_inside(contact, block) for contact in _contacts(ext)):
-                return True
-    return False
+    blocks = [block for attempt, block in _other_attempts(ext, node) if len(attempt.body) <= _LONGEST_ATTEMPT]
+    return any(_is_inside(contact, block) for block in blocks for contact in _contacts(ext))
 
 
 @cached

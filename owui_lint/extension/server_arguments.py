@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..python.arguments import Binding, bind
-from ..python.value import NONE, UNKNOWN, Coroutine, Union, Value
+from ..python.value import NONE, UNKNOWN, Builtin, Coroutine, Union, Value
 from ..server import api, parameters, signatures
 from ..server.versions import Version
 from .base import Extension
@@ -77,7 +77,9 @@ def wrong_types(ext: Extension, call: ServerCall) -> Iterator[WrongType]:
 
 
 def _described(values: Union) -> str:
-    return " or ".join(sorted({value.describe() for value in values}))
+    """By type alone: what the server hands to hooks describes itself at more length."""
+    kinds = {(Builtin(value.kind) if value.kind else value).describe() for value in values}
+    return " or ".join(sorted(kinds))
 
 
 def _unmet_need(ext: Extension, value: Value, demands: parameters.Demands) -> str | None:

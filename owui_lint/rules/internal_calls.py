@@ -177,7 +177,8 @@ def internal_argument_type(ext: Extension) -> Hits:
             elif wrong.parameter == "user":
                 error, remedy = "AttributeError", f"pass '{_load_user(ext)}'"
             else:
-                error, remedy = "AttributeError", "pass the object that the function declares"
+                signature = signatures.show(call.callee.symbol.entry.signature or "")
+                error, remedy = "AttributeError", f"pass what it declares there; its parameters are {signature}"
             yield _raising(ext, wrong.argument, call, problem, error, remedy)
 
 
