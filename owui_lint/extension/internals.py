@@ -1,6 +1,7 @@
 """Where a file imports, reads and calls what the `open_webui` package offers."""
 
 import ast
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..python.calls import Manner, Site
@@ -10,6 +11,7 @@ from ..python.source import start_of
 from ..python.uses import How, Use
 from ..python.value import Coroutine, Union, Value, may_lead_to
 from ..server import api
+from .app_state import state_accesses
 from .base import Extension, cached
 from .server_values import ServerObject
 
@@ -97,7 +99,18 @@ def server_calls(ext: Extension) -> list[ServerCall]:
             assert isinstance(use.node, ast.expr)
             if call := _server_call(ext, use.site, use.node):
                 found.setdefault(call.site, call)
-    return sorted(found.values(), key=lambda call: start_of(call.node))
+    return sorted([*found.values(), *_state_calls(ext)], key=lambda call: start_of(call.node))
+
+
+def _state_calls(ext: Extension) -> Iterator[ServerCall]:
+    """The calls of coroutine functions that the server keeps in `app.state`."""
+    for node, name in state_accesses(ext):
+        callee = ServerObject(f"{api.STATE}.{name}", ext.server)
+        for use in ext.graph.uses(node) if callee.is_async else ():
+            if use.how is How.CALLED and isinstance(call := use.site, ast.Call) and not use.is_nested:
+                if ext.origins.of(call.func) == [node]:
+                    site = Site(call, callee, Manner.DIRECT, tuple(call.args), tuple(call.keywords))
+                    yield ServerCall(site, callee, call.func)
 
 
 def _server_call(ext: Extension, call: ast.Call, node: ast.expr) -> ServerCall | None:

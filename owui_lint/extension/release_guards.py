@@ -9,13 +9,13 @@ from ..python.scopes import text_of
 from ..python.uses import How
 from ..server import api, versions
 from ..server.versions import Version
+from .app_state import is_app_state
 from .attempts import fails_by_import, has_other_attempt, runs_after_import
 from .base import Extension, cached
 from .internals import is_from_server, server_calls
-from .server_settings import is_app_state
-from .server_values import APP, ServerObject
+from .server_values import ServerObject
 
-_VERSION_SOURCES = (f"{api.PACKAGE}.env.VERSION", f"{api.PACKAGE}.__version__", f"{APP}.version")
+_VERSION_SOURCES = (f"{api.PACKAGE}.env.VERSION", f"{api.PACKAGE}.__version__", f"{api.APP}.version")
 _PACKAGE_QUERIES = ("importlib.", "pkg_resources.")
 _INSPECTORS = ("inspect.", "asyncio.iscoroutine", "builtins.callable", "builtins.dir", "builtins.vars")
 _ATTRIBUTE_TESTS = ("builtins.hasattr", "builtins.getattr")

@@ -10,8 +10,9 @@ from ..server.versions import Version
 from .base import Extension
 from .declaration_needs import declaration_needs
 from .features import features
-from .internals import accesses, is_awaited, server_calls, server_imports
+from .internals import ServerCall, accesses, is_awaited, server_calls, server_imports
 from .release_guards import is_adaptive, is_optional_import, is_skipped
+from .server_arguments import binding
 from .signatures import release_needs
 
 
@@ -55,16 +56,38 @@ def _uses(ext: Extension, floor: Version) -> Iterator[Requirement]:
             if not is_adaptive(ext, node, table.previous(release)):
                 yield Requirement(release, member.label, node)
     for call in server_calls(ext):
-        path = call.callee.path
-        release = api.since(path, ext.server) if call.callee.is_async and is_awaited(ext, call) else None
-        if release and release > floor and api.lookup(path, table.previous(release)).kind == "def":
-            if not is_adaptive(ext, call.node, table.previous(release)):
-                yield Requirement(release, f"awaiting {call.callee.label}", call.node)
+        for each in filter(None, [_await_needs(ext, call), _argument_needs(ext, call, floor)]):
+            if each.release > floor and not is_adaptive(ext, call.node, table.previous(each.release)):
+                yield each
+
+
+def _await_needs(ext: Extension, call: ServerCall) -> Requirement | None:
+    path = call.callee.path
+    release = api.since(path, ext.server) if call.callee.is_async and is_awaited(ext, call) else None
+    if not release or api.lookup(path, table.previous(release)).kind != "def":
+        return None
+    return Requirement(release, f"awaiting {call.callee.label}", call.node)
+
+
+def _argument_needs(ext: Extension, call: ServerCall, floor: Version) -> Requirement | None:
+    """The release from which the function has taken these arguments."""
+    today = binding(ext, call, ext.server)
+    first = ext.server
+    for release in table.earlier(ext.server) if today and today.fits else ():
+        if release < floor:
+            break
+        if (then := binding(ext, call, release)) and not then.fits:
+            return Requirement(first, f"this call of {call.callee.label}", call.node)
+        first = release
+    return None
 
 
 def _behaviours(ext: Extension, floor: Version) -> Iterator[Requirement]:
     found = [Requirement(*feature) for feature in features(ext)]
-    found += [Requirement(*need) for need in release_needs(ext)]
+    for release, what, node in release_needs(ext):
+        found.append(
+            Requirement(release, what, node, "it fails" if isinstance(node, ast.arg) else "it never runs")
+        )
     for need in declaration_needs(ext):
         # A few old releases had a bug with some parameters. No header is expected to exclude those.
         if need.release != schemas.TYPE_OPTIONAL:

@@ -1,21 +1,17 @@
-"""Where a file reads the server's settings and `app.state`."""
+"""Where a file reads the server's settings, in the old way or by their keys."""
 
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..python.imports import Import
-from ..python.library import Imported
 from ..python.scopes import Routine, keyword
 from ..python.source import start_of
-from ..python.uses import How, in_source_order
-from ..python.value import UNKNOWN
+from ..python.uses import How
 from ..server import api, config_keys, table, versions
+from .app_state import attributes_taken, has_default, state_accesses
 from .base import Extension, cached
 from .internals import ServerCall, accesses, server_calls, server_imports, server_objects, server_uses
-from .server_values import APP
-
-_REQUESTS = ("fastapi.", "starlette.", f"{api.PACKAGE}.")
 
 
 class Setting(NamedTuple):
@@ -36,68 +32,6 @@ class OldSettings(NamedTuple):
     is_silent: bool = False  # whether it gives a default, and raises nothing
 
 
-def is_app_state(ext: Extension, node: ast.expr) -> bool:
-    values = ext.values.of(node).without_none
-    paths = [value.path for value in values.each(Imported)]
-    if paths:
-        return all(_is_state_path(path) for path in paths)
-    # In a helper whose callers cannot be followed, only a request has `.app.state`.
-    origins = ext.origins.of(node) if UNKNOWN in values else []
-    return bool(origins) and all(_is_spelt_as_state(ext, origin) for origin in origins)
-
-
-def _is_state_path(path: str) -> bool:
-    return path == f"{APP}.state" or (path.startswith(_REQUESTS) and path.endswith("Request().app.state"))
-
-
-def _is_spelt_as_state(ext: Extension, node: ast.AST) -> bool:
-    match node:
-        case ast.Attribute(attr="state", value=ast.Attribute(attr="app", value=request)):
-            return ext.values.of(request).only is UNKNOWN
-    return False
-
-
-def _taken_from_state(ext: Extension, states: list[ast.expr]) -> Iterator[tuple[ast.expr, str]]:
-    for state in states:
-        for use in sorted(ext.graph.uses(state), key=in_source_order):
-            name = _attribute_name(ext, use.node, use.site) if not use.is_nested else None
-            if name and isinstance(use.site, ast.expr):
-                yield use.site, name
-
-
-@cached
-def state_accesses(ext: Extension) -> list[tuple[ast.expr, str]]:
-    """Each `app.state.name` and `getattr(app.state, "name")`, with the name."""
-    spelt: list[ast.expr] = [*ext.index.attributes.get("state", ())]
-    spelt += [
-        call for call in ext.index.calls("getattr") if _asked_name(ext, call, literally=True) == "state"
-    ]
-    states = [node for node in spelt if getattr(getattr(node, "value", None), "id", "") != "self"]
-    return list(dict.fromkeys(_taken_from_state(ext, [node for node in states if is_app_state(ext, node)])))
-
-
-def _asked_name(ext: Extension, call: ast.Call, literally: bool = False) -> str | None:
-    if len(call.args) < 2 or (literally and not isinstance(call.args[1], ast.Constant)):
-        return None
-    return ext.values.of(call.args[1]).text
-
-
-def _attribute_name(ext: Extension, owner: ast.AST, site: ast.AST) -> str | None:
-    """The attribute that the code around an expression takes from it."""
-    if isinstance(site, ast.Attribute):
-        return site.attr
-    is_getattr = isinstance(site, ast.Call) and ext.names.path(site.func) == "builtins.getattr"
-    return (
-        _asked_name(ext, site)
-        if is_getattr and isinstance(site, ast.Call) and site.args[0] is owner
-        else None
-    )
-
-
-def has_default(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and len(node.args) > 2
-
-
 @cached
 def old_settings(ext: Extension) -> list[OldSettings]:
     if ext.server < versions.APP_CONFIG_REMOVED:
@@ -109,13 +43,9 @@ def old_settings(ext: Extension) -> list[OldSettings]:
 
 
 def _app_config(ext: Extension, holder: ast.expr) -> OldSettings:
-    settings, has_other_uses = [], False
-    for use in sorted(ext.graph.uses(holder), key=in_source_order):
-        name = None if use.is_nested else _attribute_name(ext, use.node, use.site)
-        if name and isinstance(use.site, ast.expr):
-            settings.append(Setting(use.site, name, config_keys.key_of_attribute(name, ext.server)))
-        else:
-            has_other_uses = True
+    taken = attributes_taken(ext, holder)
+    settings = [Setting(node, name, config_keys.key_of_attribute(name, ext.server)) for node, name in taken]
+    has_other_uses = len(ext.graph.uses(holder)) > len(taken)
     return OldSettings(holder, "app.state.config", settings, has_other_uses, has_default(holder))
 
 
@@ -211,9 +141,3 @@ def log_levels_read(ext: Extension) -> Iterator[tuple[ast.Subscript, str]]:
         elif use.how in (How.ITEM, How.COMPARED) or getattr(site, "attr", "") in ("update", "setdefault"):
             return
     yield from reads
-
-
-def is_asked_for(ext: Extension, name: str) -> bool:
-    """Whether the file tests for an attribute of that name, or sets one, by way of its name as text."""
-    calls = ext.index.calls("hasattr", "setattr")
-    return any(_asked_name(ext, call) == name for call in calls)

@@ -11,9 +11,8 @@ from ..server import api, moves
 from ..server.versions import Version
 from . import message_helpers
 
-APP = f"{api.PACKAGE}.main.app"
 # The injected arguments that are objects of the web framework, by the path of what they are.
-FRAMEWORK_OBJECTS = {"__request__": "fastapi.Request()", "__app__": APP}
+FRAMEWORK_OBJECTS = {"__request__": "fastapi.Request()", "__app__": api.APP}
 
 _BUILTINS = {kind.__name__: kind for kind in (str, int, float, bool, bytes, dict, list)}
 _MODEL_MAKERS = ("model_validate", "model_validate_json", "model_construct", "model_copy")

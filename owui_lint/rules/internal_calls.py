@@ -178,7 +178,10 @@ def internal_argument_type(ext: Extension) -> Hits:
                 error, remedy = "AttributeError", f"pass '{_load_user(ext)}'"
             else:
                 signature = signatures.show(call.callee.symbol.entry.signature or "")
-                error, remedy = "AttributeError", f"pass what it declares there; its parameters are {signature}"
+                error, remedy = (
+                    "AttributeError",
+                    f"pass what it declares there; its parameters are {signature}",
+                )
             yield _raising(ext, wrong.argument, call, problem, error, remedy)
 
 

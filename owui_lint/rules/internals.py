@@ -1,17 +1,18 @@
 """OWU8xx: names of the server's own code, judged for the target release."""
 
+import ast
+
+from ..extension.app_state import has_default, is_asked_for, state_members
 from ..extension.base import Extension
 from ..extension.header import required_version
 from ..extension.internals import accesses, asked_for, is_missing, server_imports
 from ..extension.release_guards import is_adaptive, is_optional_import
 from ..extension.required_release import newest_requirement
-from ..extension.server_settings import has_default, is_asked_for, state_accesses
 from ..extension.server_values import ServerObject
 from ..findings import Hit, Outcome
 from ..plans.imports import move_import, require_release
 from ..python.imports import Import
 from ..server import api, frontmatter, loader, moves, table
-from ..server.entries import APP_STATE
 from ..server.versions import Version, show
 from .base import ERROR, WARNING, Hits, listed, nearest, outcome_of_error, quoted, rule
 
@@ -112,27 +113,30 @@ def _replacement(missing: ServerObject) -> str:
 
 def _missing_state(ext: Extension) -> Hits:
     """Another extension may add to `app.state`, so only the server's own names and slips for them count."""
-    for node, name in state_accesses(ext):
-        if name == "config" or has_default(node) or ext.index.stores(name) or is_asked_for(ext, name):
+    for node, registry, name in state_members(ext):
+        path = f"{api.PACKAGE}.main.{registry}.{name}"
+        if api.lookup(path, ext.server).kind != api.MISSING:
             continue
-        stand_ins = table.stand_ins(ext.server)
-        if not stand_ins or any(table.entry(APP_STATE, name, release) for release in stand_ins):
+        if has_default(node) or ext.index.stores(name) or is_asked_for(ext, name):
             continue
-        meant = nearest(name, [*filter(None, table.names(APP_STATE, ext.server))], _SLIP)
-        if (meant or name in table.histories(APP_STATE)) and not is_adaptive(ext, node, ext.server):
-            problem = f"{show(ext.server)} has no {quoted(f'app.state.{name}')}"
+        has_existed = name in table.histories(registry)
+        meant = (
+            None if has_existed else nearest(name, [*filter(None, table.names(registry, ext.server))], _SLIP)
+        )
+        if (meant or has_existed) and not is_adaptive(ext, node, ext.server):
+            problem = f"{quoted(f'{registry}.{name}')} {_history(path, ext.server)}"
             remedy = f"did you mean '{meant}'?" if meant else "use what this release offers"
             outcome = outcome_of_error(ext, node)
-            yield Hit(node, problem, outcome, remedy, effect=_raises(outcome), once_for=name)
+            yield Hit(node, problem, outcome, remedy, effect=_raises(outcome), once_for=path)
 
 
 @rule("OWU806", WARNING)
 def newer_than_required(ext: Extension) -> Hits:
     '''The file needs a newer server than its header says.
 
-    The editor then lets it be saved on a release where an import is missing, an awaited call is sync, or a
-    hook, an injected name, an event, a valve's input or a kind of result is unknown. Reported once, for
-    the newest thing that the file needs.
+    The editor then lets it be saved on a release where an import is missing, a call does not fit or is
+    not to be awaited, or a hook, an injected name, an event, a valve's input or a kind of result is
+    unknown. Reported once, for the newest thing that the file needs.
 
     Fix: raises `required_open_webui_version`. Unsafe, as the editor of an older server then refuses a file
     of which a part may work there.
@@ -156,7 +160,6 @@ def newer_than_required(ext: Extension) -> Hits:
         needed = show(newest.release)
         problem = f"{newest.what} needs {needed}, but the header says that {show(required)} will do"
         remedy = f"write '{frontmatter.REQUIRED_VERSION}: {needed}'"
+        outcome = Outcome.SAVE_MAY_FAIL if isinstance(newest.node, ast.alias) else Outcome.WRONG_VALUE
         effect = f"on an older server {newest.without}"
-        yield Hit(
-            newest.node, problem, Outcome.SAVE_MAY_FAIL, remedy, require_release(ext, newest.release), effect
-        )
+        yield Hit(newest.node, problem, outcome, remedy, require_release(ext, newest.release), effect)

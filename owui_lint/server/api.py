@@ -6,13 +6,15 @@ from functools import cache
 from typing import NamedTuple
 
 from . import table
+from .entries import APP_SETTINGS, APP_STATE, VALUE, Entry
 from .entries import PACKAGE as PACKAGE
-from .entries import VALUE, Entry
 from .versions import Version
 
 MISSING = "missing"
 UNKNOWN = "unknown"
 CALLABLE = ("def", "async", "with", "async with")
+APP = f"{PACKAGE}.main.app"
+STATE = f"{APP}.state"
 MODEL_BASE = "BaseModel"
 TABLE_BASE = "DeclarativeBase"
 
@@ -25,6 +27,7 @@ _INHERITED = {
     "Enum": ("name", "value"),
     "str": tuple(dir(str)),
 }
+_REGISTRIES = {STATE: APP_STATE, f"{STATE}.config": APP_SETTINGS}
 _DEEPEST = 8  # results that are the results of other functions
 
 
@@ -85,6 +88,9 @@ def _resolve(path: str, release: Version) -> Symbol:
     owner_path, _, name = path.rpartition(".")
     if not owner_path:
         return _module(path) if path == PACKAGE else Symbol(UNKNOWN)
+    if owner_path in _REGISTRIES:
+        entry = table.entry(_REGISTRIES[owner_path], name, release)
+        return Symbol(entry.kind, path, owner_path, entry) if entry else Symbol(MISSING, path)
     if (path, release) in _resolving:  # Modules that import a name from each other
         return Symbol(UNKNOWN)
     _resolving.add((path, release))

@@ -120,6 +120,14 @@ async def either(method, *args):
     assert codes(tool(body, top=top), server) == []
 
 
+def test_the_embedding_function_became_async():
+    text = tool(
+        'embed = __request__.app.state.EMBEDDING_FUNCTION\nreturn len(embed("a"))', ", __request__=None"
+    )
+    assert (codes(text, "0.6.5"), codes(text)) == ([], ["OWU802"])
+    assert fixed(text) == text.replace("len(embed", "len(await embed")
+
+
 def test_await_under_an_old_header_is_unsafe_and_raises_it(users):
     text = tool('return Users.get_user_by_id("a").name', top=USERS)
     assert only(requiring("0.9.0", text), "OWU802").safety == "safe"

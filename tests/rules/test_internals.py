@@ -125,6 +125,12 @@ def test_the_servers_types_refuse_what_does_not_fit(body):
     assert codes(tool(body, top=top)) == ["OWU420"]
 
 
+def test_a_setting_that_was_renamed_while_settings_were_attributes():
+    text = tool("return __request__.app.state.config.ENABLE_RAG_WEB_SEARCH", ", __request__=None")
+    assert codes(text, "0.5.20") == []
+    assert "ENABLE_RAG_WEB_SEARCH' was removed in 0.6." in message(text, "0.8.12")
+
+
 GUARDED_TOP = f"""
 import inspect
 from importlib.metadata import version
@@ -209,6 +215,7 @@ def test_between_releases_only_what_holds_at_both_ends_is_claimed():
     assert codes(tool("return Users.nothing()", top=USERS), "0.8.50") == ["OWU801"]
 
 
+HELPER = "from open_webui.utils.misc import add_or_update_system_message"
 FILTER = "class Filter:\n    async def {}(self, body: dict{}):\n        return body\n"
 EMBED = 'await __event_emitter__({"type": "embeds", "data": {"embeds": ["<p>"]}})\nreturn "shown"'
 
@@ -219,6 +226,10 @@ EMBED = 'await __event_emitter__({"type": "embeds", "data": {"embeds": ["<p>"]}}
         (tool(f"{LOAD}return user.name", top=USERS), "awaiting Users.get_user_by_id needs 0.9.0"),
         (tool('return ""', top="from open_webui.models.config import Config"), "Config' needs 0.10.0"),
         (tool("return str(Users.get_first_user, Users.is_active)", top=USERS), "Users.is_active needs 0."),
+        (
+            tool("return add_or_update_system_message('', [], True)", top=HELPER),
+            "call of add_or_update_system",
+        ),
         (FILTER.format("request", ""), "the 'request' hook needs 0.11.2"),
         (FILTER.format("inlet", ", __chat_id__"), "'__chat_id__' in 'inlet' needs 0."),
         (tool(EMBED, ", __event_emitter__=None"), "the 'embeds' event needs 0.6."),

@@ -62,7 +62,7 @@ class Package:
             if not tree:
                 return None
             for name, entry in read_registry(registry, tree).items():
-                if entry.target or name not in names:
+                if entry.target or entry.kind == "async" or name not in names:
                     names[name] = entry
         return {"": MODULE, **names} if names else {}
 

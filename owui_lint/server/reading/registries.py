@@ -8,7 +8,11 @@ from .syntax import FunctionNode, called_name, dotted, text_of
 
 # Only a module whose text has one of these can add to the registry.
 SIGNS = {
-    APP_STATE: (rb"app\.state\.\w+ *(:.*)?=[^=]", rb"setattr\(\s*[\w.]*app\.state"),
+    APP_STATE: (
+        rb"app\.state\.\w+ *(:.*)?=[^=]",
+        rb"setattr\(\s*[\w.]*app\.state",
+        rb"await [\w.]*app\.state\.\w+\(",
+    ),
     APP_SETTINGS: (rb"(?m)^app\.state\.config\.\w+ *=",),
     CONFIG_KEYS: (rb"DEFAULT_CONFIG = ", rb"Config\.upsert\("),
 }
@@ -17,7 +21,7 @@ SIGNS = {
 def read_registry(registry: str, tree: ast.Module) -> Names:
     """What one module adds to a registry."""
     if registry == APP_STATE:
-        return dict.fromkeys(_state_attributes(tree), VALUE)
+        return dict.fromkeys(_state_attributes(tree), VALUE) | dict.fromkeys(_awaited(tree), Entry("async"))
     return dict(_settings(tree) if registry == APP_SETTINGS else _config_keys(tree))
 
 
@@ -38,6 +42,15 @@ def _state_attributes(tree: ast.Module) -> Iterator[str]:
     for node in ast.walk(tree) if setters else []:
         if isinstance(node, ast.Call) and called_name(node) in setters:
             yield from filter(None, map(text_of, node.args))
+
+
+def _awaited(tree: ast.Module) -> Iterator[str]:
+    """The functions in `app.state` that the server awaits."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Await):
+            owner, _, name = called_name(node.value).rpartition(".")
+            if owner.endswith(APP_STATE):
+                yield name
 
 
 def _settings(tree: ast.Module) -> Iterator[tuple[str, Entry]]:
