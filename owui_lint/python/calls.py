@@ -3,11 +3,13 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from .arguments import Binding, bind
 from .library import THREAD_RUNNERS, Imported
 from .objects import Instance, OwnClass, OwnFunction, Partial
+from .records import record
 from .scopes import Class, Function, Parameter, Routine, Scope, keyword, last_name
 from .uses import How
 from .value import ANYTHING, NOTHING, UNKNOWN, Builtin, Union, Value, join, one
@@ -22,7 +24,8 @@ class Manner(Enum):
     THREAD = auto()
 
 
-class Site(NamedTuple):
+@record
+class Site:
     """One thing that one call runs. For `to_thread(f, x)` the callee is `f`, and `x` its argument."""
 
     call: ast.Call
@@ -30,6 +33,9 @@ class Site(NamedTuple):
     manner: Manner
     args: tuple[ast.expr, ...]
     keywords: tuple[ast.keyword, ...]
+
+    def __hash__(self) -> int:
+        return hash(self.call)
 
     @property
     def function(self) -> Routine | None:
@@ -48,7 +54,7 @@ class Site(NamedTuple):
             else parameters
         )
 
-    @property
+    @cached_property
     def binding(self) -> Binding:
         binding = bind(self.parameters, self.args, self.keywords)
         return binding._replace(may_fill_more=True, missing=[]) if self.manner is Manner.CALLBACK else binding

@@ -31,6 +31,7 @@ class Flow:
         self._walks: dict[tuple[Variable, Place], Walk] = {}
         self._steady: dict[Variable, State | None] = {}
         self._places: dict[Variable, dict[Place, Occurrences]] = {}
+        self._variables: dict[tuple[str, Scope], Variable] = {}
         self._tested: dict[str, bool] = {}
         self._successors: dict[Walk, dict[State | ast.AST, list[State | ast.AST]]] = {}
 
@@ -38,7 +39,8 @@ class Flow:
         index = self._index
         scope = index.homes.get(name) or index.scope_of(name)
         if not index.is_loop_variable(name.id):
-            return Variable(name.id, scope)
+            key = (name.id, scope)
+            return self._variables.get(key) or self._variables.setdefault(key, Variable(*key))
         comprehension = index.comprehension_of(name)
         if comprehension and index.scope_of(comprehension) is not scope:
             comprehension = None  # A lambda inside it has captured the variable.

@@ -299,7 +299,8 @@ class Index:
     def uses(self, name: str, scope: Scope) -> list[ast.Name]:
         """The reads of a scope's own variable, in closures too."""
         found = list(scope.reads.get(name, ()))
-        for child in self.children(scope):
+        is_read_elsewhere = len(self._readers.get(name, ())) > bool(found)
+        for child in self.children(scope) if is_read_elsewhere else ():
             if name not in child.bindings or type(child) is Class:
                 found += self.uses(name, child)
         return found

@@ -51,6 +51,8 @@ _TYPES: dict[str, type] = {
 def narrowed(union: Union, condition: Condition, holds: bool, program: "Program") -> Union:
     if condition.question is Question.SOMETHING:
         return join((union, ANYTHING)) if union else union
+    if union is ANYTHING and condition.question is not Question.TYPE:
+        return union
     classes = _classes(condition.operand, program) if condition.question is Question.TYPE else []
     kept = {value for value in union if verdict(value, condition, classes, program) in (None, holds)}
     if holds and condition.question in (Question.TYPE, Question.ATTRIBUTE):

@@ -27,9 +27,12 @@ class _Place(NamedTuple):
 
 
 class Origins:
+    """For rules. It keeps its answers, so a value's methods must not ask it."""
+
     def __init__(self, program: "Program") -> None:
         self._program = program
         self._index = program.index
+        self._before: dict[ast.AST, list[ast.AST]] = {}
 
     def of(self, node: ast.AST) -> list[ast.AST]:
         """Where the very same object may have been made or have entered the file, in source order.
@@ -75,6 +78,9 @@ class Origins:
         if type(node) is ast.arg and calls and calls[-1].function is self._index.scope_of(node):
             yield from (_Place(given, calls[:-1]) for given in _argument(calls[-1], node))
             return
+        if type(node) not in (ast.Call, ast.Await, ast.Attribute):
+            yield from (_Place(source, calls) for source in sources(node))
+            return
         entered = {
             result: site
             for site in self._sites_behind(node)
@@ -103,6 +109,11 @@ class Origins:
 
     def before(self, node: ast.AST) -> Iterator[ast.AST]:
         """The places from which a place gets its value unchanged: one step back."""
+        if node not in self._before:
+            self._before[node] = list(self._find_before(node))
+        return iter(self._before[node])
+
+    def _find_before(self, node: ast.AST) -> Iterator[ast.AST]:
         if isinstance(getattr(node, "ctx", None), ast.Store):
             yield from self._given_to(node)
             return

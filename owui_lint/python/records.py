@@ -14,7 +14,7 @@ def record(cls: type[T]) -> type[T]:
     """
     cls.__doc__ = cls.__doc__ or cls.__name__  # Or `dataclass` would work a signature out for it.
     cls.__repr__ = _show  # type: ignore[method-assign, assignment]
-    return dataclass(unsafe_hash=True, repr=False)(cls)
+    return dataclass(unsafe_hash="__hash__" not in vars(cls), repr=False)(cls)
 
 
 def _show(self: object) -> str:

@@ -28,6 +28,8 @@ class How(Enum):
     STORED = auto()  # as an attribute or item of an object from elsewhere; the site is the target
     LOST = auto()  # in a way that is not followed
 
+    __hash__ = object.__hash__  # An enum's own is written in Python, and uses are kept in sets.
+
 
 class Use(NamedTuple):
     how: How
