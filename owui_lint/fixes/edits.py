@@ -159,6 +159,16 @@ def _add_keyword(step: steps.AddKeyword, code: str) -> str:
     return _code(call.with_changes(args=[*others, last, new]))
 
 
+def one_argument_to_a_line(code: str, indent: str, step_in: str) -> str:
+    """A call as black breaks it. Its trailing comma keeps black from joining the lines again."""
+    call = _expect(_expression(code), cst.Call)
+    bare = [
+        a.with_changes(comma=cst.MaybeSentinel.DEFAULT, whitespace_after_arg=_NO_SPACE) for a in call.args
+    ]
+    lines = "".join(f"{indent}{step_in}{_code(argument)},\n" for argument in bare)
+    return f"{_code(call.func)}(\n{lines}{indent})"
+
+
 def _breaks_line(argument: cst.Arg) -> bool:
     return isinstance(argument.comma, cst.Comma) and isinstance(
         argument.comma.whitespace_after, cst.ParenthesizedWhitespace

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from ..plans.steps import (
     AddDefaults,
     AddImport,
+    AddKeyword,
     DropUnusedImport,
     FileStep,
     Fix,
@@ -19,9 +20,10 @@ from ..plans.steps import (
     Withheld,
 )
 from ..python.source import BOM, PARSE_ERRORS, Source, Span
-from .import_block import add_import, drop_unused_import
+from .import_block import LINE_LENGTH, add_import, drop_unused_import
 
 _NEWLINE = re.compile(r"\r\n?|\n")
+_FIRST_BLOCK = re.compile(r"^class .*:\n\s*?^([ \t]+)\S", re.MULTILINE)
 
 
 def _order(step: Step) -> tuple[int, bool, int]:
@@ -98,8 +100,9 @@ class Batch:
         return any(other.start <= start and end <= other.end for other in nearby)
 
 
-def _rendered(text: str, steps: list[Step], limit: int) -> Iterator[tuple[Span, str]]:
+def _rendered(source: Source, steps: list[Step], limit: int) -> Iterator[tuple[Span, str]]:
     """Take the steps that start before `limit` off the end of the list, inner ones applied first."""
+    text = source.text
     while steps and steps[-1].span.start < limit:
         step = steps.pop()
         if isinstance(step, Replace):
@@ -107,23 +110,42 @@ def _rendered(text: str, steps: list[Step], limit: int) -> Iterator[tuple[Span, 
             continue
         pieces: list[str] = []
         position = step.span.start
-        for span, new in _rendered(text, steps, step.span.end):
+        for span, new in _rendered(source, steps, step.span.end):
             pieces += (text[position : span.start], new)
             position = span.end
         old = "".join([*pieces, text[position : step.span.end]])
-        yield step.span, _edited(step, old)
+        yield step.span, _edited(source, step, old)
 
 
-def _edited(step: Step, old: str) -> str:
+def _edited(source: Source, step: Step, old: str) -> str:
     if isinstance(step, Surround):
         return f"{step.before}{old}{step.after}"
     # libcst takes longer to import than most files take to check.
-    from .edits import edit
+    from .edits import edit, one_argument_to_a_line
 
     new = edit(step, old)
     if new.count("#") < old.count("#"):
         raise Withheld("a comment inside the code would be lost")
+    if isinstance(step, AddKeyword) and _makes_a_long_line(source, step.span, new) and "#" not in new:
+        indent = source.indent(source.position(step.span.start)[0])
+        return one_argument_to_a_line(new, indent, _indent_unit(source))
     return new
+
+
+def _makes_a_long_line(source: Source, span: Span, new: str) -> bool:
+    """Whether code that ends its line, and fitted black's limit, no longer does."""
+    (first, _), (last, _) = source.position(span.start), source.position(span.end)
+    head = source.text[source.line_start(first) : span.start]
+
+    def fits(code: str) -> bool:
+        return all(len(line.expandtabs(4)) <= LINE_LENGTH for line in f"{head}{code}".split("\n"))
+
+    return span.end == source.line_span(last).end and fits(source.segment(span)) and not fits(new)
+
+
+def _indent_unit(source: Source) -> str:
+    block = _FIRST_BLOCK.search(source.text)
+    return block[1] if block else "    "
 
 
 def splice(source: Source, steps: Collection[Step]) -> str:
@@ -149,7 +171,7 @@ def _change_file(source: Source, step: FileStep) -> str:
 
 def _splice_in_place(source: Source, steps: Collection[Step]) -> str:
     text = source.text
-    edits = list(_rendered(text, sorted(steps, key=_order)[::-1], len(text) + 1))
+    edits = list(_rendered(source, sorted(steps, key=_order)[::-1], len(text) + 1))
     endings = _Endings(source, [span for span, _ in edits])
     pieces, position = [BOM if source.has_bom else ""], 0
     for span, new in edits:

@@ -1,5 +1,6 @@
 """What each kind of step does to its code."""
 
+import black
 import pytest
 
 from owui_lint.fixes.splice import splice
@@ -53,3 +54,20 @@ def test_edit(before, step, after):
 def test_an_edit_that_cannot_be_made_is_withheld(code, step, reason):
     with pytest.raises(Withheld, match=reason):
         edited(code, *step)
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        ('Field(default="", description="A key.")', steps.AddKeyword),
+        (f'Field(\n        default="", description="{"A key. " * 7}"\n    )', steps.AddKeyword),
+        ('os.getenv("THE_KEY_OF_THE_SERVICE", "")', steps.WrapInField),
+    ],
+)
+def test_a_line_that_grows_too_long_is_broken_as_black_would(value, kind):
+    head = "class Valves:\n    key: str = "
+    text = f"{head}{value}\n"
+    step = kind(Span(len(head), len(text) - 1), "json_schema_extra", '{"input": {"type": "password"}}')
+    result = splice(Source(text), [step])
+    assert "password" in result
+    assert [black.format_str(each, mode=black.Mode()) for each in (text, result)] == [text, result]
