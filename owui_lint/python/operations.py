@@ -255,15 +255,22 @@ def sure_misfits(program: "Program", scopes: Container[Scope]) -> Iterator[tuple
     """The expressions in some scopes on whose every value the code around them fails."""
     seen_sites = set()
     for node in _operands(program.index, scopes):
-        if type(node) is not ast.Constant and _claims_something(program.values.of(node)):
+        if type(node) is not ast.Constant and _may_all_refuse(program, node):
             found = misfit(program, node)
             if found and found.is_sure and found.demand.site not in seen_sites:
                 seen_sites.add(found.demand.site)
                 yield node, found
 
 
-def _claims_something(values: Union) -> bool:
-    return bool(values) and not any(value is UNKNOWN or type(value) is Imported for value in values)
+def _may_all_refuse(program: "Program", node: ast.expr) -> bool:
+    """A quick look that settles most operands: one value that is not known, or that has the attribute."""
+    values = program.values.of(node)
+    if not values or UNKNOWN in values:
+        return False
+    value, site = next(iter(values)), program.index.parents[node]
+    if type(site) is ast.Attribute and type(site.ctx) is ast.Load:
+        return value.has(site.attr, program) is False
+    return type(value) is not Imported
 
 
 def _operands(index: Index, scopes: Container[Scope]) -> Iterator[ast.expr]:

@@ -6,6 +6,7 @@ They must be monotonic too: where their input gains a value, their answer loses 
 
 import ast
 from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from types import NoneType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -29,6 +30,11 @@ _KIND_NAMES = {
     bool: "True or False",
     bytes: "bytes",
 }
+
+
+@cache
+def _attributes_of(kind: type) -> frozenset[str]:
+    return frozenset(dir(kind))
 
 
 class Value:
@@ -61,7 +67,7 @@ class Value:
     def has(self, name: str, program: "Program") -> bool | None:
         """Whether it has an attribute, or a special method such as `__getitem__`. None if unknown."""
         kind = self.kind
-        return any(name in vars(base) for base in kind.__mro__) if kind else None
+        return name in _attributes_of(kind) if kind else None
 
     def is_instance(self, cls: "Value | type", program: "Program") -> bool | None:
         """`cls` is a built-in or abstract type, or else the value of a class."""

@@ -14,6 +14,9 @@ from .index import Index
 from .source import start_of
 from .states import START, Assigned, Deleted, Merged, Narrowed, State, merged
 
+# A longer block is not scanned, or a function with many variables would take quadratic time.
+_SHORT_BLOCK = 40
+
 Reached = State | None  # None where no path leads
 
 
@@ -96,12 +99,19 @@ class Walk:
         if not block or state is None:
             return state
         stop = self._control.first_exit(block)
-        first, last = start_of(block[0]), start_of(stop or block[-1])
-        own = [
-            n for n in self._marked.get(owner, ()) if isinstance(n, ast.stmt) and first <= start_of(n) <= last
-        ]
-        state = self._each(sorted(own, key=start_of), state)
+        marked = self._marked
+        if owner in marked:
+            for statement in block if len(block) < _SHORT_BLOCK else self._marked_in(owner, block):
+                if statement in marked:
+                    if stop and start_of(statement) > start_of(stop):
+                        break
+                    state = self._visit(statement, state)
         return None if stop else state
+
+    def _marked_in(self, owner: ast.AST, block: Block) -> list[ast.stmt]:
+        first, last = start_of(block[0]), start_of(block[-1])
+        statements = [node for node in self._marked[owner] if isinstance(node, ast.stmt)]
+        return sorted((node for node in statements if first <= start_of(node) <= last), key=start_of)
 
     # Tests
 
