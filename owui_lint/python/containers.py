@@ -1,7 +1,8 @@
 """Dicts, lists, tuples and sets that the file writes out, with all that is later put into them."""
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from types import GeneratorType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -93,6 +94,7 @@ class Display(Value):
 class Containers:
     def __init__(self, program: "Program") -> None:
         self._program = program
+        self._by_key: dict[frozenset[Entry], dict[Hashable, list[Entry]]] = {}
         self._written: dict[ast.expr, list[Entry]] = {}
 
     def key(self, node: ast.expr) -> Hashable:
@@ -215,9 +217,19 @@ class Containers:
                 break
         else:
             found.append(ABSENT)
-        later = [Union(self._entry_item(entry, key) - ABSENT) for entry in changes.entries]
+        later = [Union(self._entry_item(entry, key) - ABSENT) for entry in self._under(changes.entries, key)]
         may_be_gone = key in changes.removed or ANY_KEY in changes.removed
         return join((*found, *later, ABSENT if may_be_gone else Union()))
+
+    def _under(self, entries: frozenset[Entry], key: Hashable) -> Iterable[Entry]:
+        """The entries that may have a key."""
+        if key is ANY_KEY:
+            return entries
+        if entries not in self._by_key:
+            self._by_key[entries] = defaultdict(list)
+            for entry in entries:
+                self._by_key[entries][entry.key].append(entry)
+        return (*self._by_key[entries][key], *self._by_key[entries][ANY_KEY])
 
     def _entry_item(self, entry: Entry, key: Hashable) -> Union:
         values = self._program.values

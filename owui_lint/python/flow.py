@@ -68,11 +68,9 @@ class Flow:
         writes = self.writes(Variable(name, scope))
         return Assigned(writes[0]) if len(writes) == 1 else self._walk(Variable(name, scope)).end
 
-    def captured_state(self, name: str, inner: Scope, owner: Scope) -> State | None:
-        """What a function's variable holds where an inner function is defined."""
-        while inner.parent and inner.parent is not owner:
-            inner = inner.parent
-        return self._walk(Variable(name, owner)).at.get(inner.node)
+    def captured_state(self, name: str, inner: Scope) -> State | None:
+        """What a function's variable holds where one of its inner functions is defined."""
+        return self._walk(Variable(name, inner.parent or inner)).at.get(inner.node)
 
     def _steady_state(self, variable: Variable) -> State | None:
         """Most variables are bound once and never tested, and need no walk."""

@@ -1,15 +1,16 @@
 """Where does this value go? Through assignments, arguments, results, attributes and containers."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from .calls import Site
-from .containers import ADDERS, KINDS, Display
+from .contained import TAKE_ONE, Contained
+from .containers import ADDERS, KINDS
 from .library import COPIERS, Closing
 from .objects import Instance, OwnClass, Partial
 from .scopes import Class, Routine, Scope
-from .uses import How, Use, direct_use, in_source_order
+from .uses import LEAVES_THE_GRAPH, Holder, How, Step, Use, direct_use, in_source_order, target_of
 from .value import ANY_KEY, UNKNOWN, Method, Pending
 
 if TYPE_CHECKING:
@@ -20,27 +21,13 @@ MAX_PLACES = 3_000
 
 _NO_USES: frozenset[Use] = frozenset()
 _HAND_BACK = (*COPIERS, "typing.cast", "contextlib.closing")
-_SAME_ELEMENTS = ("builtins.list", "builtins.sorted", "builtins.reversed", "builtins.tuple", "builtins.iter")
-_PICK_ONE = ("builtins.next", "builtins.min", "builtins.max")
-_TAKE_ONE = ("get", "pop", "setdefault", "popleft")
-_LEAVE_THE_FILE = (How.RETURNED, How.YIELDED, How.STORED, How.LOST, How.SPREAD, How.FORMATTED, How.OPERAND)
-
-
-class _Place(NamedTuple):
-    """An expression, assignment target or parameter that holds the value."""
-
-    node: ast.AST
-    # The call by which the value entered this function, and to which alone it is returned.
-    entered_by: Site | None = None
-
-
-_Step = _Place | Use
 
 
 class Graph:
     def __init__(self, program: "Program") -> None:
         self._program = program
         self._index = program.index
+        self._contained = Contained(program)
 
     def uses(self, source: ast.AST) -> frozenset[Use]:
         """All that is done with the value of an expression, a parameter or an import, wherever it gets to.
@@ -51,13 +38,13 @@ class Graph:
         return self._program.solver.answer((Graph, source), self._uses, _NO_USES, lost)
 
     def _uses(self, key: tuple[type, ast.AST]) -> frozenset[Use]:
-        pending = [_Place(key[1])]
+        pending = [Holder(key[1])]
         seen, found = set(pending), set()
         for place in pending:
             for step in self._steps(place):
                 if type(step) is Use:
                     found.add(step)
-                elif type(step) is _Place and step not in seen:
+                elif type(step) is Holder and step not in seen:
                     seen.add(step)
                     pending.append(step)
             if len(pending) > MAX_PLACES:
@@ -92,11 +79,11 @@ class Graph:
         ):
             yield site
         elif use.how in (How.ITERATED, How.ENTERED, How.UNPACKED):
-            yield from _leaves(_target_of(site))
+            yield from _leaves(target_of(site))
         elif use.how is How.SPREAD:
             yield site if isinstance(site, ast.Dict) else self._index.parents[site]
 
-    def _steps(self, place: _Place) -> Iterator[_Step]:
+    def _steps(self, place: Holder) -> Iterator[Step]:
         node, entered_by = place
         if type(node) is ast.arg:
             return self._to_readers(node, node.arg, entered_by)
@@ -106,7 +93,7 @@ class Graph:
             return self._from_target(node, entered_by)
         return self._from_expression(node, entered_by)
 
-    def _from_expression(self, node: ast.AST, entered_by: Site | None) -> Iterator[_Step]:
+    def _from_expression(self, node: ast.AST, entered_by: Site | None) -> Iterator[Step]:
         parent = self._index.parents.get(node)
         if parent is None:
             return
@@ -117,19 +104,19 @@ class Graph:
                 and getattr(parent, "attr", "") == "copy"
                 and (call := self._index.call_of(parent))
             ):
-                yield _Place(call, entered_by)
-            elif how is How.ENTERED and (target := _target_of(parent)) and self._enters_as_itself(node):
-                yield _Place(target, entered_by)
+                yield Holder(call, entered_by)
+            elif how is How.ENTERED and (target := target_of(parent)) and self._enters_as_itself(node):
+                yield Holder(target, entered_by)
             return
         match parent:
             case ast.Assign():
-                yield from (_Place(target, entered_by) for target in parent.targets)
+                yield from (Holder(target, entered_by) for target in parent.targets)
             case ast.AnnAssign() if parent.value is node:
-                yield _Place(parent.target, entered_by)
+                yield Holder(parent.target, entered_by)
             case ast.NamedExpr():
-                yield from (_Place(parent.target, entered_by), _Place(parent, entered_by))
+                yield from (Holder(parent.target, entered_by), Holder(parent, entered_by))
             case ast.BoolOp() | ast.IfExp():
-                yield _Place(parent, entered_by)
+                yield Holder(parent, entered_by)
             case ast.Return() | ast.Lambda():
                 yield from self._returned(node, parent, entered_by)
             case ast.Call() | ast.keyword():
@@ -139,12 +126,12 @@ class Graph:
             case ast.arguments():
                 function = self._index.scopes[self._index.parents[parent]]
                 parameters = function.parameters if isinstance(function, Routine) else ()
-                yield from (_Place(parameter.node) for parameter in parameters if parameter.default is node)
+                yield from (Holder(parameter.node) for parameter in parameters if parameter.default is node)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 if node in parent.decorator_list:
                     yield Use(How.CALLED, node, parent)
             case ast.expr() if type(parent) in KINDS:
-                yield from self._in_display(node, parent, entered_by)
+                yield from self._contained.in_display(node, parent, entered_by)
             case ast.arg() | ast.AnnAssign() | ast.ExceptHandler():
                 pass
             case _:
@@ -159,18 +146,18 @@ class Graph:
 
     # Variables and attributes
 
-    def _to_readers(self, binding: ast.AST, name: str, entered_by: Site | None) -> Iterator[_Step]:
+    def _to_readers(self, binding: ast.AST, name: str, entered_by: Site | None) -> Iterator[Step]:
         scope = self._index.scope_of(binding)
         for read in self._program.flow.readers(binding, name):
             if type(getattr(read, "ctx", None)) is ast.Store:  # as in `x += 1`
                 yield Use(How.OPERAND, read, self._index.parents[read])
-                yield _Place(read, entered_by)
+                yield Holder(read, entered_by)
             else:
-                yield _Place(read, entered_by)
+                yield Holder(read, entered_by)
         if isinstance(scope, Class):
             yield from self._to_attribute_reads({scope}, name)
 
-    def _from_target(self, target: ast.AST, entered_by: Site | None) -> Iterator[_Step]:
+    def _from_target(self, target: ast.AST, entered_by: Site | None) -> Iterator[Step]:
         parent = self._index.parents[target]
         if isinstance(target, ast.Name):
             yield from self._to_readers(target, target.id, entered_by)
@@ -182,11 +169,11 @@ class Graph:
                 yield Use(How.STORED, getattr(parent, "value", target), target)
         elif isinstance(target, ast.Subscript):
             key = self._program.containers.key(target.slice)
-            yield from self._put_into(getattr(parent, "value", target), target.value, key, target)
+            yield from self._contained.put_into(getattr(parent, "value", target), target.value, key, target)
         else:
             yield Use(How.UNPACKED, target, target)
 
-    def _to_attribute_reads(self, classes: set[Class], name: str) -> Iterator[_Step]:
+    def _to_attribute_reads(self, classes: set[Class], name: str) -> Iterator[Step]:
         program = self._program
         related = {base for cls in classes for base in program.classes.lineage(cls)}
         related.update(subclass for cls in classes for subclass in program.classes.subclasses(cls))
@@ -195,13 +182,13 @@ class Graph:
             if type(node.ctx) is ast.Load or is_augmented:
                 owners = program.values.of(node.value)
                 if UNKNOWN in owners or any(getattr(owner, "cls", None) in related for owner in owners):
-                    yield Use(How.OPERAND, node, self._index.parents[node]) if is_augmented else _Place(node)
+                    yield Use(How.OPERAND, node, self._index.parents[node]) if is_augmented else Holder(node)
         if any(program.members.is_read_by_name(cls, name) for cls in classes):
             yield from (Use(How.LOST, cls.node, cls.node) for cls in classes)
 
     # Calls
 
-    def _passed(self, node: ast.AST, call: ast.Call, entered_by: Site | None) -> Iterator[_Step]:
+    def _passed(self, node: ast.AST, call: ast.Call, entered_by: Site | None) -> Iterator[Step]:
         program = self._program
         sites = program.calls.targets(call)
         is_received = False
@@ -209,7 +196,7 @@ class Graph:
             if site.function and (node in site.args or any(given.value is node for given in site.keywords)):
                 given = site.binding.given
                 receivers = [p.node for p in site.parameters if given.get(p.name) is node]
-                yield from (_Place(receiver, site) for receiver in receivers)
+                yield from (Holder(receiver, site) for receiver in receivers)
                 is_received = True
                 if not receivers:
                     yield Use(How.LOST, node, call)  # It ends up in `*args` or `**kwargs`.
@@ -224,21 +211,21 @@ class Graph:
             and isinstance(call.func, ast.Attribute)
         ):
             key = program.containers.key(call.args[0]) if methods[0].name == "setdefault" else ANY_KEY
-            yield from self._put_into(node, call.func.value, key, call)
-            yield from [_Place(call, entered_by)] if methods[0].name == "setdefault" else ()
+            yield from self._contained.put_into(node, call.func.value, key, call)
+            yield from [Holder(call, entered_by)] if methods[0].name == "setdefault" else ()
             return
         if path == "builtins.dict" and call.keywords and node not in call.args:
-            yield from self._in_display(node, call, entered_by)
+            yield from self._contained.in_display(node, call, entered_by)
             return
         yield Use(How.ARGUMENT, node, call)
         is_default = node in call.args[1:] and (
-            path == "builtins.getattr" or any(m.name in _TAKE_ONE for m in methods)
+            path == "builtins.getattr" or any(m.name in TAKE_ONE for m in methods)
         )
         is_partial = call.args[:1] == [node] and path == "functools.partial"
         if is_default or is_partial or (path in _HAND_BACK and call.args[-1:] == [node]):
-            yield _Place(call, entered_by)
+            yield Holder(call, entered_by)
 
-    def _returned(self, node: ast.AST, statement: ast.AST, entered_by: Site | None) -> Iterator[_Step]:
+    def _returned(self, node: ast.AST, statement: ast.AST, entered_by: Site | None) -> Iterator[Step]:
         program = self._program
         function: Scope = self._index.scopes.get(statement) or self._index.scope_of(statement)
         if not isinstance(function, Routine):
@@ -256,121 +243,30 @@ class Graph:
         elif callers.has_unseen or not program.calls.is_named(function):
             yield Use(How.LOST, node, statement)
 
-    def _to_result(self, node: ast.AST, site: Site, function: Routine) -> Iterator[_Step]:
+    def _to_result(self, node: ast.AST, site: Site, function: Routine) -> Iterator[Step]:
         is_direct = site.args == tuple(site.call.args) or bool(
             self._program.values.of(site.call.func).each(Partial)
         )
         if is_direct and not function.is_async:
-            yield _Place(site.call)
+            yield Holder(site.call)
         elif is_direct or self._program.values.of(site.call).are_all(Pending):
             yield from self._to_awaits(node, site.call)
         else:
             yield Use(How.LOST, node, site.call)
 
-    def _to_awaits(self, node: ast.AST, awaitable: ast.AST) -> Iterator[_Step]:
+    def _to_awaits(self, node: ast.AST, awaitable: ast.AST) -> Iterator[Step]:
         pending = [awaitable]
         for current in pending:
             for use in self.uses(current):
                 if use.how is How.AWAITED and not use.is_nested:
-                    yield _Place(use.site)
+                    yield Holder(use.site)
                 elif use.how is How.ARGUMENT and isinstance(use.site, ast.Call):
                     if not self._program.values.of(use.site).are_all(Pending):
                         yield Use(How.LOST, node, use.site)
                     elif use.site not in pending:
                         pending.append(use.site)
-                elif use.how in _LEAVE_THE_FILE:
+                elif use.how in LEAVES_THE_GRAPH:
                     yield Use(How.LOST, node, use.site)
-
-    # Containers
-
-    def _put_into(self, node: ast.AST, container: ast.expr, key: Hashable, site: ast.AST) -> Iterator[_Step]:
-        owners = self._program.values.of(container).without_none
-        for display in owners.each(Display):
-            yield Use(How.CONTAINED, node, site)
-            yield from self._out_of(display.node, key, None)
-        if not all(isinstance(owner, Display) for owner in owners):
-            yield Use(How.STORED, node, site)
-
-    def _in_display(self, node: ast.AST, display: ast.expr, entered_by: Site | None) -> Iterator[_Step]:
-        yield Use(How.CONTAINED, node, display)
-        key = next(
-            (entry.key for entry in self._program.containers.written(display) if entry.value is node), ANY_KEY
-        )
-        yield from self._out_of(display, key, entered_by)
-
-    def _out_of(self, display: ast.expr, key: Hashable, entered_by: Site | None) -> Iterator[_Step]:
-        """Where an item goes once it is in a container."""
-        is_dict = KINDS[type(display)] is dict
-        pending: list[ast.AST] = [display]
-        for container in pending:
-            for use in self.uses(container):
-                site, is_inner = use.site, use.is_nested
-                if not is_inner and use.how is How.ARGUMENT and isinstance(site, ast.Call) and not is_dict:
-                    path = self._program.names.path(site.func)
-                    if path in _PICK_ONE and site.args[:1] == [use.node]:
-                        yield _Place(site, entered_by)
-                        continue
-                    if path == "builtins.enumerate":
-                        yield from self._looped_over(site, True, entered_by)
-                        continue
-                    if path in _SAME_ELEMENTS:
-                        pending += [] if site in pending else [site]
-                        continue
-                if is_inner or use.how in (*_LEAVE_THE_FILE, How.ARGUMENT):
-                    yield use._replace(is_nested=True)
-                else:
-                    yield from self._fetched(use, key, is_dict, entered_by)
-
-    def _fetched(self, use: Use, key: Hashable, is_dict: bool, entered_by: Site | None) -> Iterator[_Step]:
-        site, key_of = use.site, self._program.containers.key
-        if use.how is How.ITEM and isinstance(site, ast.Subscript) and type(site.ctx) is ast.Load:
-            if isinstance(site.slice, ast.Slice):
-                yield Use(How.LOST, use.node, site, is_nested=True)
-            elif _may_match(key, key_of(site.slice)):
-                yield _Place(site, entered_by)
-        elif (
-            use.how is How.ATTRIBUTE
-            and isinstance(site, ast.Attribute)
-            and (call := self._index.call_of(site))
-        ):
-            if site.attr in _TAKE_ONE and (
-                not (is_dict and call.args) or _may_match(key, key_of(call.args[0]))
-            ):
-                yield _Place(call, entered_by)
-            elif site.attr in ("values", "items"):
-                yield from self._looped_over(call, site.attr == "items", entered_by)
-        elif use.how is How.ITERATED and not is_dict:
-            target = _target_of(site)
-            yield _Place(target, entered_by) if target else Use(How.YIELDED, use.node, site, is_nested=True)
-        elif use.how is How.UNPACKED and not is_dict:
-            parts = getattr(_target_of(site), "elts", [])
-            is_exact = type(key) is int and not any(isinstance(part, ast.Starred) for part in parts)
-            yield from (
-                _Place(part, entered_by) for place, part in enumerate(parts) if not is_exact or place == key
-            )
-
-    def _looped_over(self, view: ast.Call, is_pair: bool, entered_by: Site | None) -> Iterator[_Step]:
-        """What gets the items in `for item in d.values()`, or in `for _, item in d.items()` and the like."""
-        loop = self._index.parents[view]
-        target = _target_of(loop) if isinstance(loop, ast.For | ast.comprehension) else None
-        if is_pair:
-            target = target.elts[-1] if isinstance(target, ast.Tuple) and target.elts else None
-        yield _Place(target, entered_by) if target else Use(How.LOST, view, loop, is_nested=True)
-
-
-def _may_match(key: Hashable, other: Hashable) -> bool:
-    return key == other or ANY_KEY in (key, other) or (type(other) is int and other < 0)
-
-
-def _target_of(site: ast.AST) -> ast.expr | None:
-    """What a loop, a `with` or an unpacking binds."""
-    if isinstance(site, ast.Assign):
-        return site.targets[0]
-    return (
-        site
-        if isinstance(site, ast.Tuple | ast.List)
-        else getattr(site, "target", getattr(site, "optional_vars", None))
-    )
 
 
 def _leaves(target: ast.expr | None) -> list[ast.expr]:

@@ -19,6 +19,7 @@ from .solver import Solver
 from .summaries import Summaries
 from .value import ANYTHING, Union, Value
 from .values import Values
+from .variables import Variables
 
 # Walks follow the nesting of the code, and Python parses about three times as deep as it recurses.
 _RECURSION_LIMIT = 20_000
@@ -59,6 +60,7 @@ class Program:
         self.solver = Solver()
         self.control = Control(names)
         self.flow = Flow(names, self.control)
+        self.variables = Variables(self)
         self.values = Values(self)
         self.members = Members(self)
         self.containers = Containers(self)

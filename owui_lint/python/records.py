@@ -13,7 +13,7 @@ def record(cls: type[T]) -> type[T]:
     A truly frozen one takes twice as long to define, which counts at start-up, and to build.
     """
     cls.__doc__ = cls.__doc__ or cls.__name__  # Or `dataclass` would work a signature out for it.
-    cls.__repr__ = _show  # type: ignore[method-assign, assignment]
+    cls.__repr__ = _show  # type: ignore[method-assign]
     return dataclass(unsafe_hash="__hash__" not in vars(cls), repr=False)(cls)
 
 

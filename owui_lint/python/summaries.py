@@ -44,7 +44,7 @@ class Summaries:
         for name in handed_back:
             parameter = next(parameter for parameter in function.parameters if parameter.name == name.id)
             given = join(program.calls.passed(site, parameter) for site in sites)
-            found.append(program.values.in_state(program.flow.state(name), given))
+            found.append(program.variables.in_state(program.flow.state(name), given))
         return join(found)
 
     def _handed_back(self, function: Routine) -> list[ast.Name]:

@@ -2,7 +2,10 @@
 
 import ast
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .calls import Site
 
 
 class How(Enum):
@@ -37,6 +40,19 @@ class Use(NamedTuple):
     site: ast.AST  # the code around it that uses it
     is_nested: bool = False  # whether `node` holds a container that the value is in
 
+
+class Holder(NamedTuple):
+    """An expression, assignment target or parameter that holds the value."""
+
+    node: ast.AST
+    # The call by which the value entered this function, and to which alone it is returned.
+    entered_by: "Site | None" = None
+
+
+Step = Holder | Use
+
+# After these, a container may be anywhere.
+LEAVES_THE_GRAPH = (How.RETURNED, How.YIELDED, How.STORED, How.LOST, How.SPREAD, How.FORMATTED, How.OPERAND)
 
 _BY_PARENT = {
     ast.Expr: How.DROPPED,
@@ -96,3 +112,14 @@ def in_source_order(use: Use) -> tuple[int, ...]:
     """A key for sorting, as a set of uses has no order."""
     fields = ("lineno", "col_offset", "end_lineno", "end_col_offset")
     return (*(getattr(node, field, 0) for node in (use.node, use.site) for field in fields), use.how.value)
+
+
+def target_of(site: ast.AST) -> ast.expr | None:
+    """What a loop, a `with` or an unpacking binds."""
+    if isinstance(site, ast.Assign):
+        return site.targets[0]
+    return (
+        site
+        if isinstance(site, ast.Tuple | ast.List)
+        else getattr(site, "target", getattr(site, "optional_vars", None))
+    )
