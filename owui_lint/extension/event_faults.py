@@ -9,7 +9,7 @@ from ..python.value import Value
 from ..server import events
 from .base import Extension
 from .events import Emit, Event, values_of
-from .json_values import foreign_items
+from .foreign_items import foreign_items
 
 _NO_DICT = (str, bytes, list, tuple, set, int, float)
 _STATUS_MARKS = {"done", "hidden", "status", "action"}

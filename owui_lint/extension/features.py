@@ -11,7 +11,7 @@ from .base import Extension, cached
 from .events import events_sent
 from .release_guards import is_skipped
 from .signatures import takes_payload
-from .tool_results import pages, tool_results
+from .tool_results import pages, tool_pages, tool_results, uses_html
 
 
 class Feature(NamedTuple):
@@ -78,22 +78,22 @@ def result_kinds(ext: Extension) -> Iterator[Feature]:
 
 
 def _tool_results(ext: Extension) -> Iterator[Feature]:
-    for _, result in tool_results(ext):
+    for _, result in tool_results(ext, lambda value: value.kind in (dict, list)):
         if result.values.kind in (dict, list):
             yield Feature(
                 versions.JSON_RESULTS, "a dict or list as a result", result.node, "the model gets nothing"
             )
-        for page in pages(ext, result):
-            if page.has_context:
-                what, release = "(HTMLResponse, context) as a result", versions.HTML_WITH_CONTEXT
-            else:
-                what, release = "an HTMLResponse as a result", versions.HTML_EMBEDDED
-            yield Feature(release, what, result.node, "the reply aborts")
+    for _, result, page in tool_pages(ext):
+        if page.has_context:
+            what, release = "(HTMLResponse, context) as a result", versions.HTML_WITH_CONTEXT
+        else:
+            what, release = "an HTMLResponse as a result", versions.HTML_EMBEDDED
+        yield Feature(release, what, result.node, "the reply aborts")
 
 
 def _action_results(ext: Extension) -> Iterator[Feature]:
     action = ext.hooks.get("action")
-    for result in results(ext.program, action) if action else ():
+    for result in results(ext.program, action) if action and uses_html(ext) else ():
         for page in pages(ext, result):
             release = versions.HTML_WITH_CONTEXT if page.has_context else versions.ACTION_HTML_EMBEDDED
             what = "(HTMLResponse, context)" if page.has_context else "an HTMLResponse"

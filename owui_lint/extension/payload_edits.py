@@ -2,8 +2,8 @@
 
 import ast
 
-from ..python.idleness import is_idle_call
-from ..python.scopes import Function, last_name
+from ..python.idleness import is_log_call
+from ..python.scopes import Function
 from .base import Extension
 from .reply_edits import is_copy
 from .shapes import Channel, Handed, Payload
@@ -47,7 +47,7 @@ class _Proof:
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=owner, attr=name))) if name in _MUTATORS:
                 return self._edits(owner, None)
             case ast.Expr(value=ast.Call() as call):
-                return is_idle_call(self._ext.program, call) and last_name(call).islower()  # not an exception
+                return is_log_call(self._ext.program, call)
         return False
 
     def _has_effect(self, block: list[ast.stmt]) -> bool:

@@ -11,6 +11,7 @@ from ..python.scopes import Function, last_name
 from ..python.supposing import Open, Supposition
 from ..python.uses import How
 from ..python.value import ANY_KEY, UNKNOWN, Union, constant
+from ..server import versions
 from . import message_helpers
 from .base import Extension, cached
 from .reach import run_by
@@ -22,6 +23,12 @@ _ASSISTANT = constant("assistant")
 def editing_hook(ext: Extension) -> Function | None:
     """The hook whose result changes a finished reply."""
     return ext.hooks.get("outlet") or ext.hooks.get("action")
+
+
+def needs_output_edit(ext: Extension) -> bool:
+    """Whether the target's page would not show an edit of `content` alone."""
+    is_carried_over = ext.kind == "Action" and ext.server >= versions.ACTION_EDITS_OUTPUT
+    return ext.server >= versions.OUTPUT_SHOWN and not is_carried_over
 
 
 def _hands_back_payload(ext: Extension, hook: Function) -> bool:

@@ -1,7 +1,7 @@
 """What a tool hands back, and what the server can make of it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..python.containers import Display
@@ -12,7 +12,7 @@ from ..python.tracing import Traced, sources, values_at
 from ..python.uses import How
 from ..python.value import Value
 from .base import Extension, cached
-from .json_values import Foreign, foreign, foreign_items
+from .foreign_items import Foreign, foreign, foreign_items
 from .tools import intended
 
 _HTML_RESPONSE = ("fastapi.responses.HTMLResponse()", "starlette.responses.HTMLResponse()")
@@ -25,15 +25,24 @@ def returning_tools(ext: Extension) -> list[Function]:
     return [function for function in functions if not (function.is_wrapped or function.is_generator)]
 
 
-@cached
-def tool_results(ext: Extension) -> list[tuple[Function, Result]]:
-    """The containers and pages, which the server has to convert."""
+def tool_results(ext: Extension, is_wanted: Callable[[Value], bool]) -> list[tuple[Function, Result]]:
     tools = returning_tools(ext)
-    return [(tool, result) for tool in tools for result in results(ext.program, tool, _needs_conversion)]
+    return [(tool, result) for tool in tools for result in results(ext.program, tool, is_wanted)]
 
 
-def _needs_conversion(value: Value) -> bool:
-    return value.kind in (dict, list, tuple) or _is_page(value)
+def cut_tuples(ext: Extension) -> Iterator[tuple[Function, Result]]:
+    for tool, result in tool_results(ext, lambda value: value.kind is tuple):
+        parts = tuple_parts(result)
+        if len(parts) > 1 and not _may_be_page_with_context(ext, parts):
+            yield tool, result
+
+
+@cached
+def tool_pages(ext: Extension) -> list[tuple[Function, Result, "Page"]]:
+    if not uses_html(ext):
+        return []
+    found = tool_results(ext, lambda value: value.kind is tuple or _is_page(value))
+    return [(tool, result, page) for tool, result in found for page in pages(ext, result)]
 
 
 def tuple_parts(result: Result) -> list[Traced]:
@@ -71,7 +80,7 @@ def _is_page(value: Value) -> bool:
     return isinstance(value, Imported) and value.path in _HTML_RESPONSE
 
 
-def may_be_page_with_context(ext: Extension, parts: list[Traced]) -> bool:
+def _may_be_page_with_context(ext: Extension, parts: list[Traced]) -> bool:
     if len(parts) != 2 or not uses_html(ext):
         return False
     return any(value.kind is None for value in values_at(ext.program, parts[0]))
@@ -130,11 +139,15 @@ def _variables_in(ext: Extension, node: ast.AST) -> set[ast.AST]:
     return {target for target in targets if isinstance(ext.index.scope_of(target), Function)}
 
 
-def not_json(ext: Extension, result: Result) -> Iterator[tuple[ast.AST, Foreign]]:
+def not_json(ext: Extension) -> Iterator[tuple[Function, ast.AST, Foreign]]:
     """What JSON cannot hold, in a result or in the context that goes with a page."""
-    is_page = any(page.has_context for page in pages(ext, result))
-    whole = tuple_parts(result)[1] if is_page else result.source
-    values = values_at(ext.program, whole)
-    if values.kind is list and isinstance(whole.node, ast.expr) and (found := foreign(ext, whole.node)):
-        yield whole.node, found
-    yield from foreign_items(ext, values)
+    wholes = [(tool, result) for tool in returning_tools(ext) for result in tool.results]
+    for tool, result, page in tool_pages(ext):
+        context = tuple_parts(result)[1].node if page.has_context else None
+        wholes += [(tool, context)] if isinstance(context, ast.expr) else []
+    for tool, whole in wholes:
+        values = ext.values.of(whole)
+        items = list(foreign_items(ext, values))
+        if values.kind is list and (found := foreign(ext, whole)):
+            items.append((whole, found))
+        yield from ((tool, *item) for item in items if all(map(ext.guards.can_run, (whole, item[0]))))

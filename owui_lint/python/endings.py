@@ -36,12 +36,17 @@ def results(
     program: Program, function: Function, is_wanted: Callable[[Value], bool] | None = None
 ) -> Iterator[Result]:
     """In source order. `is_wanted` spares the work for a `return` that has none of the values looked for."""
+
+    def has_wanted(values: Union) -> bool:
+        return not is_wanted or any(map(is_wanted, values))
+
     for statement in sorted(function.all(ast.Return), key=start_of):
-        if not statement.value or (is_wanted and not any(map(is_wanted, program.values.of(statement.value)))):
+        if not statement.value or not has_wanted(program.values.of(statement.value)):
             continue
-        if program.guards.can_run(statement):
-            ends = sources(program, Traced(statement.value))
-            yield from (Result(statement, end, values_at(program, end)) for end in ends)
+        for end in sources(program, Traced(statement.value)):
+            values = values_at(program, end)
+            if has_wanted(values) and all(map(program.guards.can_run, (statement, end.node))):
+                yield Result(statement, end, values)
 
 
 def returns_of_none(program: Program, function: Function, depth: int = 0) -> list[ast.Return]:
@@ -81,8 +86,13 @@ def may_follow(program: Program, node: ast.AST, statement: ast.Return) -> bool:
     return end_of(statement) >= end_of(node)
 
 
-def escaping_raises(program: Program, function: Function) -> Iterator[ast.Raise]:
-    """The `raise X` statements of a function and of its helpers that nothing in between can catch."""
+def escaping_raises(
+    program: Program, functions: list[Function], is_wanted: Callable[[ast.Raise], bool]
+) -> Iterator[tuple[Scope, ast.Raise]]:
+    """The `raise X` statements of some functions and their helpers that nothing in between can catch.
+
+    Each comes with one of the functions that it escapes from.
+    """
 
     def uncaught_callees(scope: Scope) -> Iterator[Scope]:
         for site in program.reach.sites_in(scope):
@@ -92,16 +102,16 @@ def escaping_raises(program: Program, function: Function) -> Iterator[ast.Raise]
             if site.function and runs_here and not is_in_try:
                 yield site.function
 
-    for scope in spread([function], uncaught_callees):
-        yield from program.summaries.raises(scope) if isinstance(scope, Function) else ()
+    wanted = set(filter(is_wanted, program.index.all(ast.Raise)))
+    for scope, start in spread(functions if wanted else [], uncaught_callees).items():
+        uncaught = program.summaries.raises(scope) if isinstance(scope, Function) else []
+        yield from ((start, statement) for statement in uncaught if statement in wanted)
 
 
-def raises_without_text(program: Program, function: Function) -> Iterator[tuple[ast.Raise, str]]:
-    """The uncaught `raise` statements of a built-in exception with no arguments, each with its name."""
-    for statement in escaping_raises(program, function):
-        error = statement.exc
-        if isinstance(error, ast.Call) and not (error.args or error.keywords):
-            error = error.func
-        module, _, name = program.values.path(error).partition(".")
-        if module == "builtins" and name.endswith(("Error", "Exception")):
-            yield statement, name
+def textless_error(program: Program, statement: ast.Raise) -> str:
+    """The name of the built-in exception that is raised with no arguments; otherwise ""."""
+    error = statement.exc
+    if isinstance(error, ast.Call):
+        error = None if error.args or error.keywords else error.func
+    module, _, name = program.values.path(error).partition(".")
+    return name if module == "builtins" and name.endswith(("Error", "Exception")) else ""

@@ -7,15 +7,22 @@ from .program import Program
 from .scopes import last_name
 
 _ACTIVE_BUILTINS = ("builtins.open", "builtins.setattr", "builtins.delattr", "builtins.exec", "builtins.eval")
+_LOGGERS = ("logging.", "loguru.")
 _LOG_METHODS = ("debug", "info", "warning", "error", "exception", "log")
 
 
-def is_idle_call(program: Program, call: ast.Call) -> bool:
-    """A built-in such as `print` or `str`, or a line for a log, which may be the file's own."""
+def is_log_call(program: Program, call: ast.Call) -> bool:
+    """`print`, or a line for a log, which may be the file's own."""
     path = program.values.path(call.func)
-    if path.startswith(("builtins.", "logging.", "loguru.")):
-        return path not in _ACTIVE_BUILTINS
-    return last_name(call).lstrip("_") in _LOG_METHODS
+    return (
+        path == "builtins.print" or path.startswith(_LOGGERS) or last_name(call).lstrip("_") in _LOG_METHODS
+    )
+
+
+def is_idle_call(program: Program, call: ast.Call) -> bool:
+    """A line for a log, or a built-in such as `str`."""
+    path = program.values.path(call.func)
+    return is_log_call(program, call) or (path.startswith("builtins.") and path not in _ACTIVE_BUILTINS)
 
 
 def is_idle(program: Program, block: Block) -> bool:

@@ -72,8 +72,7 @@ def _step_back(program: Program, place: Traced, to_callers: bool) -> Iterator[Tr
     elif isinstance(node, _HAND_ON):
         yield from map(place.at, program.origins.before(node))
     elif (site := own_call(program, node)) and site.function and len(route) < MAX_CALL_DEPTH:
-        results = filter(program.guards.can_run, site.function.results)
-        yield from (Traced(result, (site, *route)) for result in results)
+        yield from (Traced(result, (site, *route)) for result in site.function.results)
 
 
 def _arguments(program: Program, arg: ast.arg, route: tuple[Site, ...], to_callers: bool) -> Iterator[Traced]:

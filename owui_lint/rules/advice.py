@@ -87,7 +87,7 @@ def unpinned_requirement(ext: Extension) -> Hits:
             found.line.span,
             f"no version is named for {listed(loose)}",
             Outcome.WORKS_TODAY,
-            f"add a bound, as in {quoted(f'{loose[0]}>=1.2')}",
+            f"add a bound, as in {quoted(f'{loose[0]}>=VERSION')}",
             effect="each server may install another",
         )
 
@@ -207,17 +207,18 @@ def tool_raises(ext: Extension) -> Hits:
     -           raise RuntimeError("stopped")
     +           return "The clock has stopped. Ask the user to wind it."
     '''
-    for tool in intended(ext):
-        for statement in escaping_raises(ext.program, tool.function):
-            if isinstance(statement.exc, ast.Call) and statement.exc.args:
-                yield Hit(
-                    statement,
-                    f"{quoted(tool.name)} raises",
-                    Outcome.WORKS_TODAY,
-                    "return an error that says what to do next",
-                    effect="the model gets only the exception's text",
-                    once_for=tool,
-                )
+    tools = [tool.function for tool in intended(ext)]
+    for tool, statement in escaping_raises(
+        ext.program, tools, lambda node: bool(getattr(node.exc, "args", ()))
+    ):
+        yield Hit(
+            statement,
+            f"{quoted(tool.name)} raises",
+            Outcome.WORKS_TODAY,
+            "return an error that says what to do next",
+            effect="the model gets only the exception's text",
+            once_for=tool,
+        )
 
 
 @rule("OWU909", CONVENTION, "Pipe")

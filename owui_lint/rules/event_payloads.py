@@ -39,7 +39,7 @@ def unknown_event_type(ext: Extension) -> Hits:
         )
     for event in events_sent(ext):
         where = event.call.func
-        if event.fields and event.fields.lacks("type"):
+        if event.fields and event.fields.keys and event.fields.lacks("type"):
             meant = events.meant_as(event.data.items if event.data else event.fields.items)
             remedy = f"send {events.sample(meant or 'status')}"
             yield Hit(where, "this event has no 'type'", Outcome.NOT_SHOWN, remedy, once_for=event.scope)

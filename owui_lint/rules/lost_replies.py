@@ -4,11 +4,8 @@ from ..extension import reply_edits
 from ..extension.base import Extension
 from ..extension.lost_events import is_told_by_a_note, lost_texts, unstored_events
 from ..findings import Hit, Outcome
-from ..server import events, hooks, versions
+from ..server import events, hooks
 from .base import WARNING, Hits, rule
-
-_APPEND = 'body["messages"][-1]["content"] += text'
-_EDIT_OUTPUT = 'the text of its "output" too: item["content"][-1]["text"], for each item of type "message"'
 
 
 @rule("OWU514", WARNING, "Tools", "Pipe", "Filter", "Action")
@@ -39,7 +36,8 @@ def lost_content_event(ext: Extension) -> Hits:
             Outcome.NOT_SHOWN,
             remedy,
             effect="this text is missing from the finished reply",
-            once_for=(event.scope, event.type),
+            # A pipe has one reply, however many of its functions add to it or replace it.
+            once_for=event.type in events.REPLACING if hook == "pipe" else event.scope,
         )
 
 
@@ -51,10 +49,22 @@ def _loss(ext: Extension, hook: str, event: str) -> tuple[str, str]:
         )
     if hook == "pipe":
         return f"what the pipe returns or yields replaces its {event}", "return or yield this text too"
-    problem = f"an {hook}'s {event} does not change the reply's 'output', which the page shows"
-    if hook == "action" and ext.server >= versions.ACTION_EDITS_OUTPUT:
-        return problem, f"write {_APPEND}, and return body"
-    return problem, f"write {_APPEND}, extend the message's 'output' likewise, and return body"
+    return f"an {hook}'s {event} does not change the reply's 'output', which the page shows", _appending(ext)
+
+
+def _appending(ext: Extension) -> str:
+    """How an outlet or an action adds text to a reply, so that the target's page shows it."""
+    code = 'body["messages"][-1]["content"] += text'
+    if not reply_edits.needs_output_edit(ext):
+        return f"write {code}, and return body"
+    return f"write {code}, {_output_edit(ext)}, and return body"
+
+
+def _output_edit(ext: Extension) -> str:
+    """An action is not handed the `output`, and can only empty it."""
+    if ext.kind == "Action":
+        return 'set the message\'s "output" to [] too'
+    return 'do the same to item["content"][-1]["text"] for the "message" item of its "output"'
 
 
 @rule("OWU518", WARNING, "Tools", "Pipe", "Filter")
@@ -111,8 +121,7 @@ def outlet_edits_content_only(ext: Extension) -> Hits:
                 return body
     """
     hook = reply_edits.editing_hook(ext)
-    is_carried_over = ext.kind == "Action" and ext.server >= versions.ACTION_EDITS_OUTPUT
-    if not hook or is_carried_over or ext.server < versions.OUTPUT_SHOWN:
+    if not hook or not reply_edits.needs_output_edit(ext):
         return
     edits = reply_edits.content_edits(ext)
     if not edits or reply_edits.touches_output(ext, hook):
@@ -122,7 +131,7 @@ def outlet_edits_content_only(ext: Extension) -> Hits:
             edit.site,
             "the page shows a reply's 'output' and not its 'content'",
             Outcome.NOT_SHOWN,
-            'set the message\'s "output" to [] too' if ext.kind == "Action" else f"edit {_EDIT_OUTPUT}",
+            _output_edit(ext),
             effect="this edit is stored but not seen",
             once_for=hook,
         )
@@ -153,7 +162,7 @@ def added_message_lost(ext: Extension) -> Hits:
             site,
             f"an {hook.name} can only update messages, by their 'id', and this one is new",
             Outcome.NOT_SHOWN,
-            f"add its text to the reply ({_APPEND}), or send a 'notification' event",
+            f"add its text to the reply: {_appending(ext)}",
             effect="it is never shown",
             once_for=ext.index.scope_of(site),
         )

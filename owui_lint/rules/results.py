@@ -5,7 +5,7 @@ import ast
 from ..extension import features, tool_results
 from ..extension.base import Extension
 from ..findings import Hit, Outcome
-from ..python.endings import raises_without_text, returns_of_none
+from ..python.endings import escaping_raises, returns_of_none, textless_error
 from ..server import versions
 from .base import ERROR, WARNING, Hits, quoted, rule
 
@@ -58,17 +58,15 @@ def tuple_result(ext: Extension) -> Hits:
     '''
     if ext.server < versions.TUPLE_CUT:
         return
-    for tool, result in tool_results.tool_results(ext):
-        parts = tool_results.tuple_parts(result)
-        if len(parts) > 1 and not tool_results.may_be_page_with_context(ext, parts):
-            yield Hit(
-                result.node,
-                f"{quoted(tool.name)} returns a tuple",
-                Outcome.RESULT_LOST,
-                "return a dict or a list",
-                effect="the model gets only its first element",
-                once_for=tool,
-            )
+    for tool, result in tool_results.cut_tuples(ext):
+        yield Hit(
+            result.node,
+            f"{quoted(tool.name)} returns a tuple",
+            Outcome.RESULT_LOST,
+            "return a dict or a list",
+            effect="the model gets only its first element",
+            once_for=tool,
+        )
 
 
 @rule("OWU408", ERROR, "Tools", "Action")
@@ -99,16 +97,15 @@ def unserialisable_result(ext: Extension) -> Hits:
             effect=feature.effect,
             once_for=feature.what,
         )
-    for tool, result in tool_results.tool_results(ext):
-        for item, foreign in tool_results.not_json(ext, result):
-            yield Hit(
-                item,
-                f"the result of {quoted(tool.name)} holds {foreign.what}, which JSON cannot",
-                Outcome.RESULT_LOST,
-                f"convert it with {foreign.conversion}",
-                effect="the whole reply aborts",
-                once_for=tool,
-            )
+    for tool, item, foreign in tool_results.not_json(ext):
+        yield Hit(
+            item,
+            f"the result of {quoted(tool.name)} holds {foreign.what}, which JSON cannot",
+            Outcome.RESULT_LOST,
+            f"convert it with {foreign.conversion}",
+            effect="the whole reply aborts",
+            once_for=tool,
+        )
 
 
 @rule("OWU409", WARNING, "Tools")
@@ -128,17 +125,16 @@ def html_not_inline(ext: Extension) -> Hits:
     '''
     if ext.server < versions.HTML_EMBEDDED:
         return
-    for tool, result in tool_results.tool_results(ext):
-        for page in tool_results.pages(ext, result):
-            if tool_results.lacks_inline_header(ext, page):
-                yield Hit(
-                    page.source.node,
-                    "this HTMLResponse is not marked as inline",
-                    Outcome.NOT_SHOWN,
-                    'add headers={"Content-Disposition": "inline"}',
-                    effect="the chat embeds nothing and the model gets raw HTML",
-                    once_for=tool,
-                )
+    for tool, _, page in tool_results.tool_pages(ext):
+        if tool_results.lacks_inline_header(ext, page):
+            yield Hit(
+                page.source.node,
+                "this HTMLResponse is not marked as inline",
+                Outcome.NOT_SHOWN,
+                'add headers={"Content-Disposition": "inline"}',
+                effect="the chat embeds nothing and the model gets raw HTML",
+                once_for=tool,
+            )
 
 
 @rule("OWU410", WARNING, "Tools")
@@ -154,16 +150,19 @@ def raise_without_message(ext: Extension) -> Hits:
     -           raise RuntimeError
     +           raise RuntimeError("The clock has stopped.")
     '''
-    for tool in tool_results.returning_tools(ext):
-        for statement, name in raises_without_text(ext.program, tool):
-            yield Hit(
-                statement,
-                f"the model gets only the text of an exception, and this {name} has none",
-                Outcome.MODEL_MISLED,
-                f'write raise {name}("what went wrong")',
-                effect="",
-                once_for=tool,
-            )
+    tools = tool_results.returning_tools(ext)
+    for tool, statement in escaping_raises(
+        ext.program, tools, lambda node: bool(textless_error(ext.program, node))
+    ):
+        name = textless_error(ext.program, statement)
+        yield Hit(
+            statement,
+            f"the model gets only the text of an exception, and this {name} has none",
+            Outcome.MODEL_MISLED,
+            f'write raise {name}("what went wrong")',
+            effect="",
+            once_for=tool,
+        )
 
 
 @rule("OWU416", WARNING, "Tools")
@@ -194,14 +193,13 @@ def embed_without_context(ext: Extension) -> Hits:
     '''
     if ext.server < versions.HTML_WITH_CONTEXT:
         return
-    for tool, result in tool_results.tool_results(ext):
-        for page in tool_results.pages(ext, result):
-            if tool_results.stands_in_for_text(ext, tool, page):
-                yield Hit(
-                    result.node,
-                    f"{quoted(tool.name)} returns this embed in place of its text",
-                    Outcome.MODEL_MISLED,
-                    "return both, as in 'return HTMLResponse(...), text'",
-                    effect="the model hears only that something is shown",
-                    once_for=tool,
-                )
+    for tool, result, page in tool_results.tool_pages(ext):
+        if tool_results.stands_in_for_text(ext, tool, page):
+            yield Hit(
+                result.node,
+                f"{quoted(tool.name)} returns this embed in place of its text",
+                Outcome.MODEL_MISLED,
+                "return both, as in 'return HTMLResponse(...), text'",
+                effect="the model hears only that something is shown",
+                once_for=tool,
+            )

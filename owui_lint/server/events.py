@@ -5,6 +5,7 @@ from collections.abc import Container, Hashable
 from .versions import Version
 
 CONTENT = ("message", "replace", "chat:message", "chat:message:delta")
+REPLACING = ("replace", "chat:message")
 QUESTIONS = ("confirmation", "input")
 CITATIONS = ("source", "citation")
 COMPLETION = "chat:completion"

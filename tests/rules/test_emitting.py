@@ -89,6 +89,7 @@ def test_awaiting_an_event_in_a_sync_tool_is_unsafe():
         ('__event_emitter__({"type": "execute", "data": {"code": "location.reload()"}})', "unsafe"),
         ('__event_emitter__({"type": "replace", "data": {"content": "a"}})', "unsafe"),
         ("__event_emitter__(outside.event)", "unsafe"),
+        (f"(__event_emitter__ or outside.log if outside.verbose else outside.log)({STATUS})", "unsafe"),
         ('__event_call__({"type": "confirmation", "data": {"title": "a"}})', "unsafe"),
         ('__event_emitter__("Looking")', None),
         ('__event_emitter__({"type": "citation", "data": {"document": "a"}})', None),

@@ -31,6 +31,7 @@ def test_an_event_that_was_meant_to_be_shown(event, remedy):
     "event",
     [
         '{"type": "my-pipe:step", "data": {"description": "a"}}',
+        "{}",
         '{"type": "metrics", "data": {"tokens": 3}}',
         '{"type": "usage", "data": outside.usage}',
         '{"type": "terminal:write_file", "data": {}}',

@@ -188,3 +188,9 @@ def test_a_new_message_is_lost(text):
 )
 def test_a_message_that_the_page_is_not_asked_to_add(text):
     assert own("OWU711", text) == []
+
+
+@pytest.mark.parametrize(("server", "needs_output"), [("0.9.6", False), ("0.11.4", True), ("0.12.0", False)])
+def test_the_remedy_is_one_that_the_targets_page_shows(server, needs_output):
+    (finding,) = own("OWU711", action(f'body["messages"].append({NEW})\nreturn body'), server)
+    assert ('"output"' in finding.message) is needs_output

@@ -10,8 +10,6 @@ from ..python.containers import Display, Entry
 from ..python.library import Imported
 from ..python.objects import Instance
 from ..python.scopes import last_name
-from ..python.source import start_of
-from ..python.tracing import Traced, sources
 from ..python.value import ANY_KEY, Builtin, Method, Union, Value
 from . import models
 from .base import Extension
@@ -41,11 +39,12 @@ _BY_KIND: dict[type | None, Foreign] = {
     bytes: Foreign("bytes", ".decode()"),
 }
 _VIEWS = ("keys", "values", "items")
+_PLAIN = (str, int, float, bool, dict)
 _DUMP = '.model_dump(mode="json")'
 
 
 def foreign_items(ext: Extension, containers: Union) -> Iterator[tuple[ast.AST, Foreign]]:
-    """At any depth."""
+    """At any depth, in no order."""
     pending = [value for value in containers.each(Display) if value.kind in (dict, list)]
     seen = set(pending)
     for display in pending:
@@ -70,7 +69,7 @@ def _lasting_items(ext: Extension, display: Display) -> list[ast.expr]:
         rivals = sum(stores[key] for key in {entry.key, ANY_KEY}) - (entry in later and entry.key in stores)
         if entry.value and not entry.is_spread and entry.key not in removed and not rivals:
             items.append(entry.value)
-    return sorted(items, key=start_of)
+    return [item for item in items if type(item) is not ast.JoinedStr]
 
 
 def _is_assigned(ext: Extension, entry: Entry) -> bool:
@@ -79,11 +78,15 @@ def _is_assigned(ext: Extension, entry: Entry) -> bool:
 
 def foreign(ext: Extension, item: ast.expr) -> Foreign | None:
     """What an expression surely is, if JSON cannot hold that."""
-    if found := _verdict_on_all(ext, ext.values.of(item)):
-        return found
-    if ext.values.of(item).kind:
+    values = ext.values.of(item)
+    if values.kind in _PLAIN:
         return None
-    return _agreed([_verdict_on_source(ext, end.node) for end in sources(ext.program, Traced(item))])
+    if found := _verdict_on_all(ext, values):
+        return found
+    made: list[ast.AST] = [item]
+    if isinstance(item, ast.Name):
+        made = [ext.index.assigned(binding) or binding for binding in ext.flow.bindings(item)]
+    return _agreed([_verdict_on_source(ext, node) for node in made])
 
 
 def _verdict_on_all(ext: Extension, values: Union) -> Foreign | None:
