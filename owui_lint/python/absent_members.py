@@ -15,10 +15,6 @@ from .value import Value
 # With one of these, a class may have any attribute.
 _OPENERS = ("__getattr__", "__getattribute__", "__new__", "__slots__")
 _OF_EVERY_CLASS = {*dir(type("Empty", (), {})), "__annotations__"}
-_OLD_MODEL_METHODS = (
-    *("construct", "copy", "dict", "from_orm", "json", "parse_file", "parse_obj", "parse_raw", "schema"),
-    *("schema_json", "update_forward_refs", "validate"),
-)
 
 
 class Absent(NamedTuple):
@@ -121,7 +117,7 @@ def _is_inherited(program: Program, owner: Instance | OwnClass, name: str) -> bo
     if name.startswith("__") and name.endswith("__") and not program.classes.is_plain(owner.cls):
         return True
     if program.classes.is_plain_model(owner.cls):
-        return name.startswith("model_") or name in _OLD_MODEL_METHODS or hasattr(type, name)
+        return Instance(owner.cls).has(name, program) is not False or hasattr(type, name)
     if any(hasattr(_built_in(base), name) for base in program.classes.foreign_bases(owner.cls)):
         return True
     return name in _OF_EVERY_CLASS or (isinstance(owner, OwnClass) and hasattr(type, name))

@@ -14,6 +14,10 @@ from .scopes import Class, Function, Parameter, Routine, Scope, last_name
 from .source import start_of, words_in
 
 _FEW = 8  # With more functions of one name, it costs less to find out which is meant.
+_KEEP_PARAMETERS = (
+    *("builtins.staticmethod", "builtins.classmethod", "functools.cache", "functools.lru_cache"),
+    *("contextlib.contextmanager", "contextlib.asynccontextmanager", "typing.override", "tenacity.retry"),
+)
 _SPECIAL_FIELD = re.compile(r"\b(?:ClassVar|KW_ONLY|init|kw_only)\b")
 
 
@@ -118,7 +122,8 @@ def _takes_arguments_as_written(program: Program, function: Routine) -> bool:
         made = [cls, *program.classes.subclasses(cls)]
         if any(one.node.decorator_list or one.node.keywords for one in made):
             return False
-    return not function.is_wrapped and "abstractmethod" not in function.decorator_names
+    decorators = [getattr(node, "func", node) for node in getattr(function.node, "decorator_list", ())]
+    return all(program.names.path(decorator) in _KEEP_PARAMETERS for decorator in decorators)
 
 
 def _constructor(program: Program, cls: Class) -> list[Parameter] | None:

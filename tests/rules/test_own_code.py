@@ -10,7 +10,7 @@ from owui_lint.findings import Outcome
 TOP = """
     import asyncio
     from dataclasses import dataclass, field
-    from functools import partial
+    from functools import lru_cache, partial
     from pydantic import BaseModel
 
     class Base:
@@ -42,6 +42,9 @@ TOP = """
 
     class Row(BaseModel):
         cells: int = 0
+
+    @lru_cache(maxsize=1)
+    def remembered(key): return key
 
     def add(a, b=0, /, c=0): return a
 """
@@ -166,6 +169,7 @@ def test_dead_code_is_left_alone():
         ("self._helper.plain()", "without 'value'"),
         ("self._helper.forgot(1)", "no 'self'"),
         ("Helper(1, 2)", "'Helper' is given too many"),
+        ("remembered()", "without 'key'"),
         ("Empty(1)", "it takes no arguments"),
         ("Point()", "without 'x'"),
         ("Point(1, z=2)", "no parameter 'z'"),
@@ -186,6 +190,7 @@ def test_a_call_that_does_not_fit(body, words):
         "add(1), add(1, 2, c=3), partial(add, 1)(), list(map(add, [1]))",
         "await asyncio.to_thread(self._use, self._helper)",
         "Helper.grow(self._helper, 1), Helper.plain(1), Helper.make(1), Helper.forgot(1)",
+        "remembered(1), remembered.cache_clear()",
         "Point(1), Point(1, 2, []), Row(cells=1), Empty()",
         "import random\nclass Dice:\n    def choice(self): ...\nrandom.choice([Dice])",
         "try:\n    add()\nexcept TypeError:\n    pass",
