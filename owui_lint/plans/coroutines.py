@@ -4,6 +4,7 @@ import ast
 
 from ..extension.awaits import fate
 from ..extension.base import Extension
+from ..extension.escapes import first_escape
 from ..extension.interleaving import interleaving
 from ..extension.loop import effects, holding
 from ..extension.reach import run_by
@@ -11,6 +12,7 @@ from ..python import clients
 from ..python.forgotten import Fate, handed_to_thread
 from ..python.held import Held
 from ..python.scopes import Function, Lambda, Routine, Scope, last_name
+from ..python.source import start_of
 from . import threads
 from .conversion import conversion
 from .steps import Fix, Part, Withheld, plan
@@ -37,6 +39,8 @@ def _risk_of_async(ext: Extension, function: Function) -> str | None:
     if call := effects(ext).doubtful_call.find(function):
         name = f"{last_name(call)}()" if last_name(call) else "a computed function"
         return f"it calls {name}, which may block; async alone would hide that"
+    if escape := first_escape(ext):
+        return f"line {start_of(escape)[0]} hands the tools to code that may call it"
     return "it is decorated" if function.node.decorator_list else None
 
 

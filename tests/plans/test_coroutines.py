@@ -93,6 +93,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
     [
         ("import datetime, json", 'return json.dumps(datetime.date(2020, 1, 2).strftime("%d").split())', ""),
         ("", "return self._pure()", 'def _pure(self):\n    return "a".upper()'),
+        ("", 'return getattr(self, "_zone", "") if hasattr(self, "_zone") else "a"', ""),
         ("import re", 'return [m.group() for m in re.finditer("a", "aa")]', ""),
         ("import os", 'return os.getenv("NOT_SET", "a") + os.path.basename("b/c")', ""),
         ("", "return sorted('ba', key=lambda a: a.lower())", ""),
@@ -114,6 +115,8 @@ def test_async_alone_is_safe_where_every_call_returns_at_once(top, body, members
         ("import vendor", "return list(map(lambda a: vendor.ask(a), 'ab'))", ""),
         ("import vendor", "return list(map(vendor.ask, 'ab'))", ""),
         ("", 'return open("f").read()', ""),
+        ("import vendor", 'return ""', "def __init__(self):\n    vendor.register(self)"),
+        ("import vendor\ndef serve():\n    vendor.tools = Tools()", 'return ""', ""),
         ("", 'return ""', "async def _other(self):\n    return self.run()"),
         ("", 'return ""', "def _other(self):\n    return self.run()"),
     ],
