@@ -36,8 +36,13 @@ def leaks(ext: Extension) -> Iterator[Leak]:
         is_for_one_request = ext.kind == "Filter" or not (may_be_for_all or origin.kind is Kind.ARGUMENT)
         if variable in calls.stale:
             yield Leak(change.node, origin, calls.stale[variable], True)
-        elif variable in calls.left_by_another and is_for_one_request:
+        elif variable in calls.left_by_another and is_for_one_request and not _is_valve(ext, change.path):
             yield Leak(change.node, origin, calls.left_by_another[variable], False)
+
+
+def _is_valve(ext: Extension, path: Path) -> bool:
+    """The server replaces these before each call."""
+    return path[:2] == (ext.cls, "valves") and ext.has("Valves")
 
 
 def _filled_by_requests(ext: Extension) -> dict[Path, tuple[Change, Origin]]:

@@ -84,9 +84,10 @@ def let_wait(ext: Extension, node: ast.expr) -> Part:
 
 
 def _check_that_it_ends(ext: Extension, call: ast.Call, callee: Routine) -> None:
-    if fate(ext, call) is Fate.DROPPED and effects(ext).open_ended_wait.find(callee):
+    is_a_job = fate(ext, call) is Fate.DROPPED or not callee.results
+    if is_a_job and effects(ext).open_ended_wait.find(callee):
         raise Withheld(f"'{callee.name}' goes on until something else ends it, so it needs a task of its own")
-    if fate(ext, call) is Fate.DROPPED and ext.index.scope_of(call) in run_by(ext, callee):
+    if is_a_job and ext.index.scope_of(call) in run_by(ext, callee):
         raise Withheld(f"'{callee.name}' leads back to this call, which might then never end")
     if effects(ext).async_lock.find(callee) and holding(ext).is_held(Held.ASYNC_LOCK, call):
         raise Withheld(f"'{callee.name}' may wait for the lock that its caller holds")

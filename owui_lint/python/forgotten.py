@@ -17,8 +17,8 @@ from .value import Coroutine, Method, Pending, Value
 class Fate(Enum):
     """In rising order of weight: a coroutine has the weightiest fate that any of its uses gives it."""
 
-    DROPPED = auto()
-    MISTAKEN = auto()  # for its result, in a way that raises nothing here: tested, printed or handed out
+    DROPPED = auto()  # or only tested or logged, so the code may well work without it
+    MISTAKEN = auto()  # for its result, in a way that raises nothing here: put into text or handed out
     UNCLEAR = auto()
     MISUSED = auto()  # in a way that no coroutine survives
     AWAITED = auto()
@@ -37,7 +37,7 @@ _RAISE_ON_A_COROUTINE = (
     How.OPERAND,
     How.CALLED,
 )
-_TAKE_ANYTHING = (How.TESTED, How.COMPARED, How.FORMATTED)
+_LOGGERS = ("builtins.print", "logging.", "loguru.")
 _OWN_ATTRIBUTES = (
     "close",
     "send",
@@ -134,12 +134,12 @@ class Fates:
         return Fate.DROPPED if is_kept else Fate.UNCLEAR
 
     def _by_use(self, use: Use) -> Fate:
-        if use.how in (How.DROPPED, How.CONTAINED):
+        if use.how in (How.DROPPED, How.CONTAINED, How.TESTED, How.COMPARED) or self._is_logged(use):
             return Fate.DROPPED
         if use.how is How.ARGUMENT and isinstance(use.site, ast.Call):
             return self._as_argument(use, use.site)
         is_looked_up = use.how is How.KEY and type(getattr(use.site, "ctx", None)) is ast.Load
-        if use.how in _TAKE_ANYTHING or is_looked_up or self._host_takes_data(use):
+        if use.how is How.FORMATTED or is_looked_up or self._host_takes_data(use):
             return Fate.MISTAKEN
         if use.is_nested:
             return Fate.UNCLEAR
@@ -150,6 +150,12 @@ class Fates:
         if use.how in (*_RAISE_ON_A_COROUTINE, How.ENTERED):
             return Fate.MISUSED if self._gets_there(use) else Fate.DROPPED
         return Fate.UNCLEAR
+
+    def _is_logged(self, use: Use) -> bool:
+        parents = self._program.index.parents
+        call = parents[parents[use.site]] if use.how is How.FORMATTED else use.site
+        is_argument = use.how in (How.FORMATTED, How.ARGUMENT) and isinstance(call, ast.Call)
+        return is_argument and self._values.path(getattr(call, "func", None)).startswith(_LOGGERS)
 
     def _is_refused(self, use: Use) -> bool:
         """A library's awaitable may be a context manager too. A plain coroutine is none."""

@@ -25,9 +25,9 @@ def sync_tool(ext: Extension) -> Hits:
     alone changes nothing about a blocking call; OWU402 reports those.
 
     Fix: adds `async`. Safe if every way to the method can be seen, only the server calls it, it is not
-    decorated, and all that it calls is known to return at once. Otherwise unsafe: its callers become async
-    and await it, and its blocking calls move to a thread. No fix for a generator, with a caller that cannot
-    await or cannot be seen, or with a blocking call that cannot be moved.
+    decorated, `self` is handed to no other code, and all that it calls is known to return at once. Otherwise
+    unsafe: its callers become async and await it, and its blocking calls move to a thread. No fix for a
+    generator, with a caller that cannot await or cannot be seen, or with a blocking call that cannot move.
 
     Example:
         class Tools:
@@ -81,7 +81,8 @@ def blocking_call(ext: Extension) -> Hits:
         route = "" if entry is scope else f" when {quoted(entry.name)} runs"
         fix = coroutines.move_off_loop(ext, scope)
         for blocking in calls:
-            problem = f"{blocking.path}(){more} blocks the event loop{route}"
+            condition = " if files are stored in the cloud" if blocking.path.startswith("Storage.") else ""
+            problem = f"{blocking.path}(){more} blocks the event loop{route}{condition}"
             remedy = _way_off_the_loop(ext, blocking)
             yield Hit(blocking.call.func, problem, Outcome.SERVER_STALLS, remedy, fix, once_for=scope)
 
@@ -162,10 +163,11 @@ def missing_await(ext: Extension) -> Hits:
     Its body does not run. Nor does it in `asyncio.to_thread` or an executor, where the call only makes a
     coroutine. One that is handed to `gather`, `create_task` or any other code that may await it is fine.
 
-    Fix: adds `await`. Safe in an async function if the coroutine is taken for its result, has no loop that
-    waits on other code, and no `with` block or decorator around the call may hold anything. Otherwise
-    unsafe: sync callers become async, all the way up. No fix while a thread lock or a transaction is held,
-    or for a coroutine that would wait for its own caller.
+    Fix: adds `await`. Safe in an async function if the coroutine is used as its result, and not only dropped,
+    tested or logged; it has no loop that waits on other code; no `with` block or decorator around the call
+    may hold anything; and no shared variable is half changed. Otherwise unsafe: sync callers become async,
+    all the way up. No fix while a thread lock or a transaction is held, or for a coroutine that would wait
+    for its own caller.
 
     Example:
         class Tools:

@@ -209,6 +209,20 @@ CASES = {
                 await asyncio.sleep(1)
                 return self.valves.tone
     """,
+    "valves, which the server replaces between hooks": """
+        from pydantic import BaseModel
+        class Filter:
+            class Valves(BaseModel):
+                name: str = ""
+            def __init__(self):
+                self.valves = self.Valves()
+            def inlet(self, body, __user__):
+                self.valves.name = __user__["name"]
+                return body
+            def outlet(self, body):
+                print(self.valves.name)
+                return body
+    """,
     "a fresh instance for each call": """
         import asyncio
         class Pipe:
