@@ -29,6 +29,7 @@ _HEADS = {
     "Tuple": "tuple",
     **{name: name for name in ("str", "int", "float", "bool", "bytes", "list", "dict", "set", "tuple")},
 }
+_PLAIN_NAMES = ("str", "int", "float", "bool", "list", "dict")
 _ENUMS = ("enum.Enum", "enum.IntEnum", "enum.StrEnum")
 _TYPING = ("builtins", "typing", "typing_extensions", "collections.abc")
 BUILTIN_FUNCTIONS = ("builtins.any", "builtins.all", "builtins.callable", "builtins.iter", "builtins.id")
@@ -89,7 +90,22 @@ def read_type(ext: Extension, node: ast.expr | None, owner: Scope | None = None)
     if node is None:
         return Type("any")
     late = owner or ext.index.module
-    return _Reader(ext, late).read(node, late if is_postponed(ext) else ext.index.scope_of(node), 0)
+    scope = late if is_postponed(ext) else ext.index.scope_of(node)
+    key, known = (late, lookup_key(scope, node)), _types(ext)
+    if key not in known:
+        known[key] = _Reader(ext, late).read(node, scope, 0)
+    return known[key]
+
+
+@cached
+def _types(ext: Extension) -> dict[object, Type]:
+    return {}
+
+
+def lookup_key(scope: Scope, node: ast.expr) -> object:
+    """Equal for two expressions that surely mean the same: a name that a scope takes from outside."""
+    is_from_outside = isinstance(node, ast.Name) and (scope.parent is None or node.id not in scope.bindings)
+    return (scope, node.id) if is_from_outside and isinstance(node, ast.Name) else node
 
 
 def _typing_name(value: Definition) -> str:
@@ -182,6 +198,8 @@ def names_in(annotation: ast.expr) -> Iterator[str]:
 def unresolvable(ext: Extension, annotation: ast.expr, owner: Scope | None = None) -> str | None:
     """Why evaluating an annotation raises, if it does."""
     late = owner or ext.index.module
+    if isinstance(annotation, ast.Name) and annotation.id in _PLAIN_NAMES:
+        return None
     pending = [(annotation, is_postponed(ext), annotation)]
     for node, is_late, origin in pending:
         scope = late if is_late else ext.index.scope_of(origin)

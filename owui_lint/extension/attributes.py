@@ -15,17 +15,18 @@ from .members import offered_members, offered_methods
 from .reach import at_load
 from .valve_uses import models_held
 
-_UNINSPECTABLE = re.compile(
+_UNINSPECTABLE = (
     r"operator\.(item|attr)getter\(\)|builtins\.(max|min|getattr|iter|next)"
     r"|typing\.[A-Z]\w+\[.*\]|time\.(time|time_ns|sleep|monotonic|perf_counter|strftime|localtime)"
 )
-_FUNCTIONS = re.compile(
+_FUNCTIONS = (
     r"urllib\.(parse\.[a-z]\w+|request\.urlopen)|json\.(dump|load)s?|html\.(un)?escape|base64\.\w+code"
     r"|(requests|httpx)\.(get|post|put|patch|delete|request)|re\.(sub|search|match|findall|escape)"
     r"|os\.(getenv|path\.(join|exists|basename))|uuid\.uuid4|textwrap\.[a-z]+|asyncio\.(sleep|to_thread)"
 )
-_CALLABLE_RESULTS = re.compile(
-    r"functools\.|typing\.|builtins\.\w+\[|operator\.|ctypes\.|unittest\.|weakref\.ref|builtins\.(getattr|eval|next)"
+_CALLABLE_RESULTS = (
+    r"functools\.|typing\.|builtins\.\w+\[|operator\.|ctypes\.|"
+    r"unittest\.|weakref\.ref|builtins\.(getattr|eval|next)"
 )
 _DATA_PACKAGES = (
     *("requests", "httpx", "aiohttp", "urllib3", "openai", "anthropic", "tiktoken", "redis", "boto3"),
@@ -89,9 +90,9 @@ def _nature(ext: Extension, name: str, node: ast.AST) -> Attribute:
             return Attribute(name, node, Nature.UNINSPECTABLE)
         case Instance() if ext.classes.member(value.cls, "__call__"):
             return Attribute(name, node, Nature.UNINSPECTABLE)
-        case Imported(path=path) if _UNINSPECTABLE.fullmatch(path):
+        case Imported(path=path) if re.fullmatch(_UNINSPECTABLE, path):
             return Attribute(name, node, Nature.UNINSPECTABLE)
-        case Imported(path=path) if _FUNCTIONS.fullmatch(path):
+        case Imported(path=path) if re.fullmatch(_FUNCTIONS, path):
             return Attribute(name, node, Nature.FUNCTION, path.rpartition(".")[2])
     return Attribute(name, node, Nature.UNKNOWN)
 
@@ -156,7 +157,7 @@ def _is_data_value(ext: Extension, value: Value) -> bool:
 
 def _is_data_path(path: str) -> bool:
     package, name = path.partition(".")[0], path.rpartition(".")[2]
-    if not (is_standard(package) or package in _DATA_PACKAGES) or _CALLABLE_RESULTS.match(path):
+    if not (is_standard(package) or package in _DATA_PACKAGES) or re.match(_CALLABLE_RESULTS, path):
         return False
     # Classes are not offered, and a capital marks a class or a constant.
     return path.endswith((")", "]")) or name[:1].isupper() or name in ("environ", "logger", "parent")

@@ -7,21 +7,19 @@ from typing import NamedTuple
 
 from ..server import docstrings
 
-_SECTION = re.compile(
+_SECTION = (
     r"(?i)[*#]* ?(?:args|arguments|parameters|params|(?:keyword|other|optional|required) "
     r"(?:args|arguments|parameters)|kwargs)\** ?([:：])?\**"
 )
-_HEADING = re.compile(
-    r"(?i)(returns?|raises|yields|examples?|notes?|usage|important|warning|args|output)\b[^:]{0,20}:"
-)
-_RULE = re.compile(r"[-=]{3,}")
-_GOOGLE = re.compile(r"(?:[-*•] )?[`*]*(\w+)[`*]* ?(?:\((.*?)\))? ?(?:[:：]| [-–—]+ )\s*(.*)")
-_NUMPY = re.compile(r"\**(\w+(?:, ?\w+)*)(?: ?: ?(.*))?")
-_FIELD = re.compile(r":(?:param|arg|key|return|r?type|raises?|yield|[a-z]+(?: [\w.]+)?:(?!`))")
-_PARAM_FIELD = re.compile(r":(?:parameters?|params?|arguments?|args?|keyword|key)\b[ \t:]*(.*)")
-_NAME_AND_TEXT = re.compile(r"[`*]*(\w+)[`*]* ?(?:\((.*?)\)|\[(.*?)\])?\s*(?:[:：]|[-–—]+\s|\s|$)\s*(.*)")
-_TYPE_FIRST = re.compile(r"([^:]+?) (\w+) ?:\s*(.*)")
-_PARAM_WORD = re.compile(r":param\b(?: (\w+):)?")
+_HEADING = r"(?i)(returns?|raises|yields|examples?|notes?|usage|important|warning|args|output)\b[^:]{0,20}:"
+_RULE = r"[-=]{3,}"
+_GOOGLE = r"(?:[-*•] )?[`*]*(\w+)[`*]* ?(?:\((.*?)\))? ?(?:[:：]| [-–—]+ )\s*(.*)"
+_NUMPY = r"\**(\w+(?:, ?\w+)*)(?: ?: ?(.*))?"
+_FIELD = r":(?:param|arg|key|return|r?type|raises?|yield|[a-z]+(?: [\w.]+)?:(?!`))"
+_PARAM_FIELD = r":(?:parameters?|params?|arguments?|args?|keyword|key)\b[ \t:]*(.*)"
+_NAME_AND_TEXT = r"[`*]*(\w+)[`*]* ?(?:\((.*?)\)|\[(.*?)\])?\s*(?:[:：]|[-–—]+\s|\s|$)\s*(.*)"
+_TYPE_FIRST = r"([^:]+?) (\w+) ?:\s*(.*)"
+_PARAM_WORD = r":param\b(?: (\w+):)?"
 _SENTENCE_ENDS = (".", "!", "?", ";", "。", "！", "？", "；")
 BULLETS = ("-", "*", "•")
 
@@ -79,7 +77,7 @@ class Docstring:
         self.cut = text.count("\n", 0, cut.start()) if cut else len(self.lines)
 
     def is_field(self, number: int) -> bool:
-        return bool(_FIELD.match(self.lines[number].lstrip()))
+        return bool(re.match(_FIELD, self.lines[number].lstrip()))
 
     def depth(self, number: int) -> int:
         """The first line starts at the quotes, so it counts as level with the docstring's margin."""
@@ -99,8 +97,8 @@ class Docstring:
         """The Google and NumPy parameter sections in the description."""
         found = []
         for number in range(self.cut):
-            heading = _SECTION.fullmatch(self.stripped(number))
-            if heading and _RULE.fullmatch(self.stripped(number + 1)):
+            heading = re.fullmatch(_SECTION, self.stripped(number))
+            if heading and re.fullmatch(_RULE, self.stripped(number + 1)):
                 found.append(self._section("NumPy", number, number + 2))
             elif heading and heading[1]:
                 found.append(self._section("Google", number, number + 1))
@@ -130,15 +128,17 @@ class Docstring:
         return Section(style, first, body, single, has_other_text)
 
     def _is_heading(self, number: int) -> bool:
-        return bool(_RULE.fullmatch(self.stripped(number + 1)) or _SECTION.fullmatch(self.stripped(number)))
+        return bool(
+            re.fullmatch(_RULE, self.stripped(number + 1)) or re.fullmatch(_SECTION, self.stripped(number))
+        )
 
     def _entry(self, style: str, number: int, is_flat: bool) -> Entry | None:
         line = self.stripped(number)
-        match = (_NUMPY if style == "NumPy" else _GOOGLE).fullmatch(line)
+        match = re.fullmatch(_NUMPY if style == "NumPy" else _GOOGLE, line)
         if not match:
             return None
         # Without indentation to tell them apart, `Returns: text` looks like an entry.
-        if is_flat and match[1] not in self.names and _HEADING.match(line):
+        if is_flat and match[1] not in self.names and re.match(_HEADING, line):
             return None
         text = match[3] if style == "Google" else ""
         return Entry(match[1], match[2] or "", text, number, number + 1)
@@ -155,7 +155,7 @@ class Docstring:
         taken = {entry.name for entry, _ in self.param_lines}
         for number in range(self.cut, len(self.lines)):
             line = self.lines[number]
-            for word in _PARAM_WORD.finditer(line):
+            for word in re.finditer(_PARAM_WORD, line):
                 before, name = line[: word.start()].strip(), word[1] or ""
                 if not before:
                     continue
@@ -184,14 +184,14 @@ class Docstring:
                 continue
             if proper := docstrings.PARAM.match(line):
                 found.append((Entry(proper[1], "", proper[2], number, self._field_stop(number)), True))
-            elif number >= self.cut and (field := _PARAM_FIELD.match(line)):
+            elif number >= self.cut and (field := re.match(_PARAM_FIELD, line)):
                 name, kind, text = self._read_loosely(field[1])
                 found.append((Entry(name, kind, text, number, self._field_stop(number)), False))
         return found
 
     def _read_loosely(self, rest: str) -> tuple[str, str, str]:
         """The name, type and text of a `:param` line that the server cannot read."""
-        typed, plain = _TYPE_FIRST.fullmatch(rest), _NAME_AND_TEXT.fullmatch(rest)
+        typed, plain = re.fullmatch(_TYPE_FIRST, rest), re.fullmatch(_NAME_AND_TEXT, rest)
         if typed and typed[2] in self.names:
             # In `city the town or zone: text`, the words before `zone` are no type.
             is_sentence = plain and plain[1] in self.names and " " in typed[1]
@@ -222,7 +222,7 @@ class Docstring:
         """Whether a line starts prose of its own. `previous` is the last line above it that has text."""
         line = self.stripped(number)
         has_gap = number > previous + 1
-        if _HEADING.match(line) and (has_gap or line.endswith(":")):
+        if re.match(_HEADING, line) and (has_gap or line.endswith(":")):
             return True
         is_announced = self.stripped(previous).endswith(":") or line.startswith(("- ", "* "))
         return has_gap and not is_announced

@@ -3,10 +3,11 @@
 import ast
 import re
 from collections import Counter
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..python.objects import Instance, OwnFunction
-from ..python.scopes import Parameter, Scope, is_none
+from ..python.scopes import Class, Parameter, Scope, is_none
 from ..server import hooks
 from .annotations import NOT_JSON, Type, read_type
 from .argument_uses import is_used_as_object
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 FOREIGN_HOOK = "the server calls such a hook only on a function"
 
 _FUNCTION_HOOKS = ("inlet", "outlet", "pipe", "action")
-_SAYS_SO = re.compile(r"(?i)\s*(an? )?(internal|helper|private)\b")
+_SAYS_SO = r"(?i)\s*(an? )?(internal|helper|private)\b"
 _CALLED = "it is called in this file and"
 
 
@@ -38,7 +39,11 @@ class Signs:
         self._any_explains = any(tool.explains_parameters for tool in with_parameters)
         self._all_async = bool(sure) and all(tool.function.is_async for tool in sure)
         self._all_take_injected = bool(sure) and all(tool.takes_injected for tool in sure)
-        self._results = {self._result(tool).head for tool in sure}
+        self._sure = sure
+
+    @cached_property
+    def _results(self) -> set[str | Class]:
+        return {self._result(tool).head for tool in self._sure}
 
     def _callers_of(self, tool: "Tool") -> list[Scope]:
         """A demo or a test builds an instance of its own, and uses the method as the model would."""
@@ -90,7 +95,7 @@ class Signs:
             return None if is_like_the_tools else "it has no docstring and is called in this file"
         if tool.is_patched:
             return None
-        if _SAYS_SO.match(tool.text):
+        if re.match(_SAYS_SO, tool.text):
             return f"{_CALLED} its docstring says so"
         if self._result_suits_only_code(tool):
             return f"{_CALLED} its result suits only code"

@@ -1,13 +1,15 @@
 """The fields and settings of pydantic models, and the arguments of `Field(...)`."""
 
 import ast
+from collections import defaultdict
 from typing import NamedTuple
 
 from ..python.classes import BASE_MODEL
 from ..python.objects import Instance
 from ..python.scopes import Class, keyword, last_name, unpacks
 from ..python.source import start_of
-from .base import Extension
+from .annotations import lookup_key
+from .base import Extension, cached
 
 # The modules in which pydantic defines the names that it exports. `pydantic.v1` is not among them.
 _PYDANTIC_MODULES = (
@@ -58,8 +60,18 @@ class Settings(NamedTuple):
 
 def pydantic_name(ext: Extension, node: ast.expr) -> str:
     """The name under which pydantic exports what an expression stands for, or else nothing."""
-    module, _, name = (ext.names.path(node) or _path_without_fallbacks(ext, node)).rpartition(".")
-    return name if module in _PYDANTIC_MODULES else ""
+    # A class of valves asks about the same `Field` for each of its lines.
+    key = lookup_key(ext.index.scope_of(node), node)
+    known = _pydantic_names(ext)
+    if key not in known:
+        module, _, name = (ext.names.path(node) or _path_without_fallbacks(ext, node)).rpartition(".")
+        known[key] = name if module in _PYDANTIC_MODULES else ""
+    return known[key]
+
+
+@cached
+def _pydantic_names(ext: Extension) -> dict[object, str]:
+    return {}
 
 
 def _path_without_fallbacks(ext: Extension, node: ast.expr) -> str:
@@ -78,9 +90,17 @@ def _path_without_fallbacks(ext: Extension, node: ast.expr) -> str:
 
 def pydantic_calls(ext: Extension, name: str) -> list[ast.Call]:
     """The calls of one of pydantic's functions, under whatever name it is imported."""
-    aliases = [imported.alias.asname for imported in ext.imports if imported.alias.name == name]
-    calls = ext.index.calls(*dict.fromkeys([name, *filter(None, aliases)]))
+    calls = ext.index.calls(name, *_renamed_imports(ext).get(name, ()))
     return [call for call in calls if pydantic_name(ext, call.func) == name]
+
+
+@cached
+def _renamed_imports(ext: Extension) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for imported in ext.imports:
+        if imported.alias.asname not in (None, imported.alias.name):
+            found[imported.alias.name].add(str(imported.alias.asname))
+    return found
 
 
 def is_model(ext: Extension, cls: Class) -> bool:

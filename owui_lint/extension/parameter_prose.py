@@ -23,6 +23,8 @@ _HABIT = 0.8  # the share of tools from which their way of writing counts as the
 def section_entries(tool: Tool) -> list[tuple[Section, Entry]]:
     """The entries for parameters that only a Google or NumPy section describes."""
     names = {parameter.name for parameter in tool.undescribed}
+    if not names:
+        return []
     return [
         (section, entry)
         for section in tool.doc.sections
@@ -34,6 +36,8 @@ def section_entries(tool: Tool) -> list[tuple[Section, Entry]]:
 def lost_lines(tool: Tool) -> list[Entry]:
     """The `:param` lines that describe no parameter, while one that they may be meant for has no text."""
     waiting = {parameter.name for parameter in tool.undescribed}
+    if not waiting:
+        return []
     unread = [entry for entry, is_read in tool.doc.param_lines if not is_read and _has_text(entry)]
     misspelt = [entry for entry in unread if entry.name in waiting]
     if not unclaimed(tool):

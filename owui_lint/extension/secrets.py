@@ -10,17 +10,18 @@ from .models import ModelField
 from .valve_inputs import Unreadable, input_of
 from .valves import field_type
 
-_SECRET = re.compile(
+_ENDINGS = ("key", "keys", "secret", "password", "passwd", "passphrase", "pat", "token")
+_SECRET = (
     r"(?:^|_)(?:api_?keys?|(?:secret|access|private|license|subscription|auth|app|encryption)_key"
     r"|secret|password|passwd|passphrase|pat|token)$"
 )
 # A model's tokens are no secrets.
-_NOT_SECRET = re.compile(
+_NOT_SECRET = (
     r"(?:^|_)(?:max|min|stop|start|end|eos|bos|pad|think\w*|per|use|has|is|page|show|header)_|public"
 )
-_OFTEN_SEVERAL_LINES = re.compile(r"(?:private_key|license_key|keys)$")
+_OFTEN_SEVERAL_LINES = r"(?:private_key|license_key|keys)$"
 # The description is what tells the admin how to fill the box in.
-_ASKS_FOR_LINES = re.compile(
+_ASKS_FOR_LINES = (
     r"(?i)\bPEM\b|-----BEGIN|multi-?line|(?:per|each|several|separate|new) ?lines?\b"
     r"|line[- ](?:break|separated)"
 )
@@ -30,10 +31,15 @@ def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
+def _is_named_as_secret(name: str) -> bool:
+    if not name.lower().endswith(_ENDINGS):
+        return False
+    return bool(re.search(_SECRET, _snake_case(name))) and not re.search(_NOT_SECRET, _snake_case(name))
+
+
 def is_shown_secret(ext: Extension, field: ModelField) -> bool:
     """Whether the form shows a secret in clear that the password input could hold."""
-    name = _snake_case(field.name)
-    is_secret = bool(_SECRET.search(name)) and not _NOT_SECRET.search(name)
+    is_secret = _is_named_as_secret(field.name)
     try:
         asked = input_of(ext, field)
     except Unreadable:
@@ -49,13 +55,13 @@ def is_shown_secret(ext: Extension, field: ModelField) -> bool:
 
 
 def may_have_several_lines(field: ModelField) -> bool:
-    return bool(_OFTEN_SEVERAL_LINES.search(_snake_case(field.name)))
+    return bool(re.search(_OFTEN_SEVERAL_LINES, _snake_case(field.name)))
 
 
 def _has_several_lines(ext: Extension, field: ModelField) -> bool:
     if "\n" in (text_of(field.default) or "").strip():
         return True
-    if _ASKS_FOR_LINES.search(text_of(field.option("description")) or ""):
+    if re.search(_ASKS_FOR_LINES, text_of(field.option("description")) or ""):
         return True
     reads = [node for node in ext.index.attributes.get(field.name, ()) if isinstance(node.ctx, ast.Load)]
     splitters = _line_splitters(ext)

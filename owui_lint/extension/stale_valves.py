@@ -11,7 +11,7 @@ from ..python.uses import How, Use
 from .base import Extension, cached
 from .reach import at_load, entry_points, run_by
 from .valve_uses import models_held, user_valve_lookups
-from .valves import ValveModel, constructions, valve_models
+from .valves import ValveModel, built_for_other_uses, constructions, valve_models
 
 # Whether an expression is where the current settings come from.
 IsFresh = Callable[[ast.AST], bool]
@@ -44,8 +44,10 @@ def _kept(ext: Extension) -> list[ast.Attribute]:
 def stale_copies(ext: Extension, model: ValveModel) -> list[ast.Attribute]:
     """The attributes that are built from the admin's valves at load, and that requests rely on."""
     init = ext.method("__init__")
+    if not init or ext.index.stored_attributes == ["valves"]:
+        return []
     readers = {ext.index.scope_of(node) for node in _early_reads(ext, model)}
-    if not init or readers.isdisjoint(run_by(ext, init)):
+    if readers.isdisjoint(run_by(ext, init)):
         return []
     return [store for store in _kept(ext) if _is_stale(ext, model, ext.cls, store, 0)]
 
@@ -54,10 +56,7 @@ def _early_reads(ext: Extension, model: ValveModel) -> Iterator[ast.expr]:
     """What may hand valves to another attribute than `self.valves`."""
     index = ext.index
     yield from (node for node in index.attributes.get("valves", ()) if isinstance(node.ctx, ast.Load))
-    for call in constructions(ext, model):
-        targets = getattr(index.parents[call], "targets", ())
-        if [getattr(target, "attr", "") for target in targets] != ["valves"]:
-            yield call
+    yield from built_for_other_uses(ext, model)
 
 
 def _is_stale(ext: Extension, model: ValveModel, cls: Class, store: ast.Attribute, depth: int) -> bool:

@@ -13,7 +13,7 @@ from ..python.value import UNKNOWN, Value
 from ..server import hooks
 from .base import Extension, cached
 from .reach import may_run
-from .valves import PRIORITY, ValveModel, constructions, valve_models
+from .valves import PRIORITY, ValveModel, built_for_other_uses, valve_models
 
 DICT_METHODS = ("get", "items", "keys", "values", "pop", "setdefault", "update")
 
@@ -49,6 +49,8 @@ def all_lack(ext: Extension, found: ValveUse, name: str) -> bool:
 @cached
 def user_valve_lookups(ext: Extension) -> list[ast.expr]:
     """`__user__["valves"]` and `__user__.get("valves")`, however the dict has got there."""
+    if not any(f"{quote}valves{quote}" in ext.source.text for quote in "\"'"):
+        return []  # Nothing spells the key.
     found: set[ast.expr] = set()
     for parameter in _user_parameters(ext):
         for use in ext.graph.uses(parameter):
@@ -82,11 +84,10 @@ def _sources(ext: Extension) -> list[ast.expr]:
         node for node in index.attributes.get("valves", ()) if isinstance(node.ctx, ast.Load)
     ]
     found += [call for call in index.calls("getattr") if call.args[1:] and text_of(call.args[1]) == "valves"]
-    found += [call for model in valve_models(ext).values() for call in constructions(ext, model)]
-    if "UserValves" in valve_models(ext) and all(
-        node and models_held(ext, node) for node in own_user_valves(ext)
-    ):
-        found += [node for node in user_valve_lookups(ext) if not _is_target(node)]
+    found += [call for model in valve_models(ext).values() for call in built_for_other_uses(ext, model)]
+    lookups = user_valve_lookups(ext) if "UserValves" in valve_models(ext) else []
+    if lookups and all(node and models_held(ext, node) for node in own_user_valves(ext)):
+        found += [node for node in lookups if not _is_target(node)]
     return [*found, *index.calls(*_MAKERS)]
 
 

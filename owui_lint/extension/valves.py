@@ -70,6 +70,16 @@ def constructions(ext: Extension, model: ValveModel) -> list[ast.Call]:
     return sorted((call for call in calls if OwnClass(model.cls) in ext.values.of(call.func)), key=start_of)
 
 
-def built_elsewhere(ext: Extension, model: ValveModel) -> list[ast.Call]:
+def built_for_other_uses(ext: Extension, model: ValveModel) -> list[ast.Call]:
+    """The calls of the model's class but for `self.valves = self.Valves()`."""
+    return [call for call in constructions(ext, model) if not _is_kept_as_valves(ext.index.parents[call])]
+
+
+def _is_kept_as_valves(statement: ast.AST) -> bool:
+    targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+    return all(isinstance(target, ast.Attribute) and target.attr == "valves" for target in targets)
+
+
+def built_instead(ext: Extension, model: ValveModel) -> list[ast.Call]:
     """Where the code builds valves of its own, and never reads `self.valves`."""
     return [] if ext.index.attributes.get("valves") else constructions(ext, model)

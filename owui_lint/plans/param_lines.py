@@ -14,7 +14,7 @@ from ..server import docstrings
 from .docstring_draft import Draft
 from .steps import DropUnusedImport, Fix, Replace, Step, Withheld, plan
 
-_INLINE_RETURN = re.compile(r"(?<=\S)\s+(?=:returns?:)")
+_INLINE_RETURN = r"(?<=\S)\s+(?=:returns?:)"
 
 
 @plan
@@ -98,7 +98,7 @@ def _split(draft: Draft, number: int, fields: list[Inline]) -> list[str]:
     before, *pieces = (line[start:end].rstrip() for start, end in pairwise(columns))
     lines = [] if before.strip() in BULLETS else [before]
     for piece in pieces:
-        text, *results = _INLINE_RETURN.split(piece, maxsplit=1)
+        text, *results = re.split(_INLINE_RETURN, piece, maxsplit=1)
         lines += [draft.indent + part for part in (text, *results)]
         draft.spare(" ".join(results))
     return lines

@@ -9,9 +9,9 @@ from ..extension.base import Extension
 from ..extension.header import required_version
 from ..extension.models import ModelField
 from ..extension.valve_uses import ValveUse, models_held
-from ..extension.valves import ValveModel, built_elsewhere
+from ..extension.valves import ValveModel, built_instead
 from ..python.objects import Instance
-from ..python.scopes import Function, Routine, text_of, unpacks
+from ..python.scopes import Function, Routine, keyword, text_of, unpacks
 from ..server import versions
 from .header import raise_required_version
 from .layout import after, ensure_import, exact_span, first_line
@@ -31,7 +31,7 @@ def assign_valves(ext: Extension, model: ValveModel) -> Fix:
         raise Withheld("the code reads the instance's dict, which would gain an entry")
     if ext.members.stores(ext.cls, "Valves"):
         raise Withheld("self.Valves is replaced, and the server would then fail to call it")
-    if built := built_elsewhere(ext, model):
+    if built := built_instead(ext, model):
         raise Withheld(f"the code would go on reading the Valves that it builds on line {built[0].lineno}")
     init = ext.method("__init__")
     if init and init.parent is ext.cls:
@@ -54,6 +54,11 @@ def _check_buildable(ext: Extension, model: ValveModel) -> None:
         factory = field.option("default_factory")
         if factory and not _is_plain_factory(ext, factory):
             raise Withheld(f"Valves() would run the default factory of '{field.name}'")
+    for call in models.pydantic_calls(ext, "PrivateAttr"):
+        factory = keyword(call, "default_factory")
+        is_own = ext.index.scope_of(call) in ext.classes.lineage(model.cls)
+        if is_own and factory and not _is_plain_factory(ext, factory):
+            raise Withheld("Valves() would run the default factory of a private attribute")
     methods = ext.classes.methods(model.cls)
     has_checks = any(not _CHECKS.isdisjoint((method.name, *method.decorator_names)) for method in methods)
     if has_checks or model.settings.may_set("validate_default"):
@@ -167,9 +172,11 @@ def _is_text(ext: Extension, node: ast.expr) -> bool:
 
 def _is_only_a_default(ext: Extension, field: ModelField) -> bool:
     """Any other reader of the name would get the `Field`, and no longer the text."""
-    is_read_in_class = any(name in field.owner.reads for name in (field.name, "locals", "vars"))
+    owner = field.owner
+    is_read_in_class = any(name in owner.reads for name in (field.name, "locals", "vars"))
+    is_changed = len(owner.bindings[field.name]) > 1
     # Pydantic takes the name off a model, but a plain base class keeps it.
-    return not is_read_in_class and models.is_model(ext, field.owner)
+    return not is_read_in_class and not is_changed and models.is_model(ext, owner)
 
 
 @plan

@@ -118,6 +118,8 @@ def _is_secret_str(ext: Extension, field: ModelField) -> bool:
 
 
 def _private_valves(ext: Extension, model: ValveModel) -> Hits:
+    if not any(name.startswith("_") for owner in ext.classes.lineage(model.cls) for name in owner.bindings):
+        return
     for name, field in models.annotated_names(ext, model.cls).items():
         if not name.startswith("_") or name.endswith("__"):
             continue

@@ -12,7 +12,7 @@ from ..extension.valves import (
     NAMES,
     PRIORITY,
     ValveModel,
-    built_elsewhere,
+    built_instead,
     constructions,
     misplaced,
     valve_models,
@@ -59,7 +59,7 @@ def valves_never_assigned(ext: Extension) -> Hits:
     if ext.kind == "Filter" and model.names == {PRIORITY} and not ext.index.attributes.get("valves"):
         return
     remedy = "add 'self.valves = self.Valves()' to __init__"
-    if built_elsewhere(ext, model):
+    if built_instead(ext, model):
         remedy = "keep them in 'self.valves = self.Valves()' in __init__, and read them from there"
     yield Hit(
         model.cls.node,
@@ -157,10 +157,11 @@ def no_user_valves(ext: Extension) -> Hits:
     '''
     if ext.has("UserValves") or ext.is_opaque or misplaced(ext, "UserValves"):
         return
-    if own_user_valves(ext):
+    subscripts = [node for node in user_valve_lookups(ext) if isinstance(node, ast.Subscript)]
+    if not subscripts or own_user_valves(ext):
         return
-    for node in user_valve_lookups(ext):
-        if isinstance(node, ast.Subscript) and may_run(ext, node) and not _expects_no_key(ext, node):
+    for node in subscripts:
+        if may_run(ext, node) and not _expects_no_key(ext, node):
             yield Hit(
                 node,
                 f"{ext.kind} has no UserValves",

@@ -40,19 +40,19 @@ REMOVED_VALIDATOR_PARAMETERS = ("field", "config")
 DUMPS_ARGUMENTS = ("indent", "ensure_ascii", "sort_keys", "separators")
 
 # An escape or a character class, which hide what is in them; the start of a look-around; a bracket or bar.
-_PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\(\?P=|[()|]")
+_PATTERN_PART = r"\\.|\[(?:\\.|[^\]\\])*\]|\(\?<?[=!]|\(\?P=|[()|]"
 
 
 def is_refused_pattern(pattern: str) -> bool:
     """Pydantic 2's engine has no look-around and no back-references."""
-    parts = _PATTERN_PART.findall(pattern)
+    parts = re.findall(_PATTERN_PART, pattern)
     return any(part.startswith("(?") or re.fullmatch(r"\\[1-9]", part) for part in parts)
 
 
 def has_open_alternative(pattern: str) -> bool:
     """Whether a `|` stands outside all brackets, where a leading `^` does not reach past it."""
     depth = 0
-    for part in _PATTERN_PART.findall(pattern):
+    for part in re.findall(_PATTERN_PART, pattern):
         if part == "|" and depth == 0:
             return True
         depth += part.startswith("(") - (part == ")")

@@ -59,8 +59,11 @@ def test_inputs_that_are_not_judged(extra):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ('api_key: str = ""', f'api_key: str = Field(default="", {PASSWORD})'),
-        ('apiKey: str = os.getenv("K", "")', f'apiKey: str = Field(default=os.getenv("K", ""), {PASSWORD})'),
+        ('api_key: str = ""', f'api_key: str = Field(\n    default="",\n    {PASSWORD},\n)'),
+        (
+            'apiKey: str = os.getenv("K", "")',
+            f'apiKey: str = Field(\n    default=os.getenv("K", ""),\n    {PASSWORD},\n)',
+        ),
         ('TOKEN: str = Field("")', f'TOKEN: str = Field("", {PASSWORD})'),
         (
             'secret: str = Field(\n    "",  # why\n)',
@@ -137,6 +140,10 @@ def test_a_key_of_several_lines_is_left_alone(field, body):
 def test_a_key_that_may_have_several_lines_is_masked_only_on_request():
     text = secret('private_key: str = ""\ntoken: str = ""')
     assert [fixed(text, unsafe).count(PASSWORD) for unsafe in (False, True)] == [1, 2]
+
+
+def test_a_default_that_a_later_line_changes_stays_text():
+    assert safeties(secret('token: str = "abc"\ntoken += "d"'), 615) == [None]
 
 
 def test_no_masking_before_the_input_exists():

@@ -61,6 +61,11 @@ WITHHELD = {
     ),
     "taken for a dict": with_valves(members="", body='return getattr(self, "valves", {}).get("unit")'),
     "its dict is the result": with_valves(members="", body="return self.__dict__"),
+    "a private factory": with_valves(
+        'unit: str = "C"\n_home = PrivateAttr(default_factory=os.getcwd)',
+        members="",
+        top=IMPORTS + "from pydantic import PrivateAttr",
+    ),
     "slots": with_valves(members="__slots__ = ()"),
     "an async init": with_valves(members="async def __init__(self):\n    pass"),
     "an attached init": with_valves(members="__init__ = start", top=IMPORTS + "def start(self):\n    pass"),
