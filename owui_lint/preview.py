@@ -2,14 +2,13 @@
 
 from .extension.members import offered_methods
 from .findings import Outcome
-from .lint import Finding, analysed, lint, parse_source
+from .lint import analysed, lint, parse_source
 from .python.source import Source
 from .server import frontmatter, loader
 from .server.versions import NEWEST, Version
 from .surface.specs import Doubt, Surface, specs_of
 
-# These fail only on a server that runs Python 3.11, or pip.
-_DEPEND_ON_SET_UP = ("OWU010", "OWU103")
+_FATAL = (Outcome.SAVE_FAILS, Outcome.EVERY_CHAT_FAILS)
 
 
 def read_surface(source: Source, server: Version = NEWEST) -> Surface | None:
@@ -21,7 +20,7 @@ def read_surface(source: Source, server: Version = NEWEST) -> Surface | None:
     surface = Surface(frontmatter=frontmatter.read(stored.raw), tools=[], unknown=[])
     # A file that the server refuses has no surface. What it would have is still shown where it can be.
     surface["unknown"] += [
-        Doubt(tool=None, reason=f"{f.code}: {f.message}") for f in findings if _stops_all_tools(f)
+        Doubt(tool=None, reason=f"{f.code}: {f.message}") for f in findings if f.outcome in _FATAL
     ]
     try:
         tree = parse_source(stored)
@@ -48,8 +47,3 @@ def tool_at(source: Source, line: int, server: Version = NEWEST) -> str | None:
             if method.node.lineno <= line <= (last or 0):
                 return method.name
     return None
-
-
-def _stops_all_tools(finding: Finding) -> bool:
-    is_fatal = finding.outcome in (Outcome.SAVE_FAILS, Outcome.EVERY_CHAT_FAILS)
-    return is_fatal and finding.code not in _DEPEND_ON_SET_UP

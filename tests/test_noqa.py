@@ -27,6 +27,8 @@ def left(text):
                 f'return str([\n    time.sleep(1), "{LONG}", "{LONG}"\n])',
                 f'return str([\n    1,\n    time.sleep(1) or "{LONG}" or "{LONG}",\n    2,\n])',
                 f'time.sleep(len("{LONG}"),\n    )\nreturn ""',
+                f'text = str(time.sleep(1)).strip().lower().replace(\n    "{LONG}", "{LONG}"\n).title()\n'
+                "return text",
                 'time.sleep(1); return ""',
                 'if time.sleep(1): return "a"\nreturn ""',
                 'return "a" + \\\n    str(time.sleep(1)) + \\\n    "b"',

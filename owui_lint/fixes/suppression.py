@@ -32,7 +32,7 @@ class _LineEnd(NamedTuple):
 
     line: int
     depth: int  # how many brackets are open
-    has_several_items: bool  # of an open bracket, which a formatter may put one to a line
+    has_several_parts: bool  # items of an open bracket or calls in a chain, which may each get a line
     has_several_statements: bool
     comment: tokenize.TokenInfo | None
 
@@ -58,7 +58,7 @@ def _lasting_end(source: Source, line: int, room: int) -> _LineEnd | None:
         if end.line < line or (deepest is not None and end.depth > deepest):
             continue
         is_too_long = len(source.lines[end.line - 1]) + room > _BLACK_WIDTH
-        if not end.depth or not (end.has_several_items or is_too_long):
+        if not end.depth or not (end.has_several_parts or is_too_long):
             return end
         deepest = end.depth - 1
     return None
@@ -67,22 +67,25 @@ def _lasting_end(source: Source, line: int, room: int) -> _LineEnd | None:
 def _line_ends(source: Source) -> Iterator[_LineEnd]:
     commas: list[int] = []  # for each open bracket, how many this line has put directly in it
     statement: list[str] = []
+    brackets = 0  # how many this line has opened
     comment = None
     for token in tokens_of(source):
         if token.type == tokenize.COMMENT:
             comment = token
         elif token.type in (tokenize.NL, tokenize.NEWLINE):
-            final_commas = statement[-1:].count(",")
+            has_items = sum(commas) > statement[-1:].count(",")
+            is_chain = brackets > 1 and statement[-1] in ("(", "[", "{")
             is_whole = token.type == tokenize.NEWLINE
             is_packed = is_whole and _is_packed(statement)
-            yield _LineEnd(token.start[0], len(commas), sum(commas) > final_commas, is_packed, comment)
-            commas, comment = [0] * len(commas), None
+            yield _LineEnd(token.start[0], len(commas), has_items or is_chain, is_packed, comment)
+            commas, brackets, comment = [0] * len(commas), 0, None
             if is_whole:
                 statement = []
         elif token.string.strip():
             statement.append(token.string)
             if is_opening(token):
                 commas.append(0)
+                brackets += 1
             elif is_closing(token) and commas:
                 commas.pop()
             elif token.string == "," and commas:
