@@ -155,18 +155,14 @@ def test_statistics(tmp_path):
     }
 
 
-HOSTILE = tool(
-    'await __event_emitter__({"type": "100%\\n::x \x1b[2J"})\nreturn ""', ", __event_emitter__=None"
-)
+HOSTILE = tool('return __user__["100%\\n::x \x1b[2J"]', ", __user__=None")
 ODD_NAME = "a b,c:%.py"
 
 
 def test_github_annotations_are_escaped(tmp_path):
     write(tmp_path, {ODD_NAME: HOSTILE})
     (line,) = run("owui-check", "--format=github", cwd=tmp_path).stdout.splitlines()
-    assert line.startswith(
-        "::warning file=a b%2Cc%3A%25.py,line=4,endLine=4,col=15,endColumn=32,title=OWU512 "
-    )
+    assert line.startswith("::error file=a b%2Cc%3A%25.py,line=4,endLine=4,col=16,endColumn=42,title=OWU506 ")
     assert "'100%25\\n::x \\x1b[2J'" in line
 
 
@@ -199,7 +195,7 @@ def test_sarif_has_help_and_no_placeholders(tmp_path):
     write(tmp_path, {"a.py": HOSTILE.replace("100%", "{0}")})
     (found,) = json.loads(owui_check(tmp_path, "--format=sarif").stdout)["runs"]
     assert "'{{0}}" in found["results"][0]["message"]["text"]
-    assert '{{"type"' in found["tool"]["driver"]["rules"][0]["help"]["text"]
+    assert "```diff" in found["tool"]["driver"]["rules"][0]["help"]["text"]
 
 
 @pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="set SARIF_SCHEMA to the 2.1.0 schema's path")
@@ -221,7 +217,7 @@ def test_colour_on_a_terminal(tmp_path, no_color, has_colour):
     )
     shown = os.read(reader, 10_000)
     os.close(reader), os.close(writer)
-    assert (b"\x1b[1;33m" in shown) == has_colour and b"\x1b[2J" not in shown
+    assert (b"\x1b[1;31m" in shown) == has_colour and b"\x1b[2J" not in shown
     assert "\x1b" not in run("owui-check", cwd=tmp_path).stdout
 
 
