@@ -20,6 +20,8 @@ def _prefixes(word: str) -> tuple[str, ...]:
 
 
 def without_suppressed(source: Source, findings: list[Finding]) -> list[Finding]:
+    if "noqa" not in source.text.lower():
+        return findings
     comments = [line for line in source.lines if "noqa" in line.lower()]
     if any(map(defaults.NOQA_FILE.match, comments)):
         return []

@@ -13,7 +13,7 @@ OWN_SETTINGS = ("owui-version", "owui-source", "owui-baseline")
 CODE_LISTS = ("select", "extend_select", "ignore", "extend_ignore")
 
 # In `per-file-ignores`, a word before a colon is a file pattern.
-_NAME = re.compile(r"(?<![^\s:,])[a-z][a-z0-9-]*(?![^\s,]|\s*:)")
+_NAME = r"(?<![^\s:,])[a-z][a-z0-9-]*(?![^\s,]|\s*:)"
 
 
 class BadSettings(Exception):
@@ -87,7 +87,7 @@ def _with_codes(text: str) -> str:
 
         return code_for(name[0])
 
-    return _NAME.sub(code, text)
+    return re.sub(_NAME, code, text)
 
 
 def resolve_names(options: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ from typing import TextIO
 from ..lint import printable
 
 # CI runners act on a log line that starts with `::`, however indented, or that has `##[` or `##vso[`.
-_RUNNER_COMMAND = re.compile(r"^\s*:(?=:)|##(?:vso)?(?=\[)")
+_RUNNER_COMMAND = r"^\s*:(?=:)|##(?:vso)?(?=\[)"
 
 
 class OutputFailed(Exception):
@@ -59,7 +59,7 @@ def say(line: str) -> None:
 
 def inert(line: str) -> str:
     """Keep an author's text from becoming a command to a CI runner."""
-    return _RUNNER_COMMAND.sub(r"\g<0>\\", line) if "::" in line or "##" in line else line
+    return re.sub(_RUNNER_COMMAND, r"\g<0>\\", line) if "::" in line or "##" in line else line
 
 
 def _discard(stream: TextIO) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ..python.source import Source, Span
 
-_WORD = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)+|[A-Za-z]+[0-9]+")
+_WORD = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)+|[A-Za-z]+[0-9]+"
 # Like flake8, this reads only a line's first such comment, and stops at a word that is prose.
-_DIRECTIVE = re.compile(rf"(?i:# noqa)(?::\s?((?:(?:{_WORD.pattern})(?:[,\s]+|$|(?=\W)))+))?")
+_DIRECTIVE = rf"(?i:# noqa)(?::\s?((?:(?:{_WORD})(?:[,\s]+|$|(?=\W)))+))?"
 
 
 class Mention(NamedTuple):
@@ -21,8 +21,8 @@ class Mention(NamedTuple):
 
 
 def words_of(line: str) -> list[re.Match[str]]:
-    directive = _DIRECTIVE.search(line)
-    return list(_WORD.finditer(line, *directive.span(1))) if directive and directive[1] else []
+    directive = re.search(_DIRECTIVE, line)
+    return list(re.compile(_WORD).finditer(line, *directive.span(1))) if directive and directive[1] else []
 
 
 def mentions(source: Source) -> list[Mention]:
