@@ -159,7 +159,7 @@ def test_old_settings_lead_to_their_keys():
     assert config_keys.key_of_attribute("TTS_ENGINE", NEWEST) == "audio.tts.engine"
     assert config_keys.key_of_variable("AUDIO_TTS_ENGINE", NEWEST) == "audio.tts.engine"
     assert config_keys.renamed_key("oauth.oidc.client_id", NEWEST) == "oauth.client_id"
-    assert config_keys.key_of_attribute("WEBHOOK_URL", NEWEST) is None
+    assert config_keys.key_of_attribute("ENABLE_NOTHING", NEWEST) is None
 
 
 @pytest.mark.parametrize(

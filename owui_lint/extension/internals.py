@@ -106,9 +106,9 @@ def _state_calls(ext: Extension) -> Iterator[ServerCall]:
     """The calls of coroutine functions that the server keeps in `app.state`."""
     for node, name in state_accesses(ext):
         callee = ServerObject(f"{api.STATE}.{name}", ext.server)
-        for use in ext.graph.uses(node) if callee.is_async else ():
+        for use in ext.graph.uses(node):
             if use.how is How.CALLED and isinstance(call := use.site, ast.Call) and not use.is_nested:
-                if ext.origins.of(call.func) == [node]:
+                if callee.is_async and ext.origins.of(call.func) == [node]:
                     site = Site(call, callee, Manner.DIRECT, tuple(call.args), tuple(call.keywords))
                     yield ServerCall(site, callee, call.func)
 
@@ -131,8 +131,17 @@ def other_callees(ext: Extension, call: ServerCall) -> bool:
     return len({callee.symbol.path for callee in server_objects(Union(callees))}) > 1
 
 
-def is_awaited(ext: Extension, call: ServerCall) -> bool:
-    return call.site.manner is Manner.DIRECT and isinstance(ext.index.parents[call.call], ast.Await)
+def awaiting(ext: Extension, call: ServerCall) -> ast.Await | None:
+    """The `await` that is applied to a call's result, and to nothing else, without asking what that is."""
+    if call.site.manner is not Manner.DIRECT:
+        return None
+    if isinstance(parent := ext.index.parents[call.call], ast.Await):
+        return parent
+    uses = ext.graph.uses(call.call)
+    awaits = [use.site for use in uses if isinstance(use.site, ast.Await) and not use.is_nested]
+    if len(awaits) != 1 or len(uses) != 1:
+        return None
+    return awaits[0] if ext.origins.of(awaits[0].value) == [call.call] else None
 
 
 def blocking_calls(ext: Extension) -> list[tuple[ast.Call, str]]:

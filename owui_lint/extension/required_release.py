@@ -10,10 +10,13 @@ from ..server.versions import Version
 from .base import Extension
 from .declaration_needs import declaration_needs
 from .features import features
-from .internals import ServerCall, accesses, is_awaited, server_calls, server_imports
+from .internals import ServerCall, accesses, awaiting, server_calls, server_imports
 from .release_guards import is_adaptive, is_optional_import, is_skipped
 from .server_arguments import binding
 from .signatures import release_needs
+
+# No author is helped by hearing that an event or a result would not work on servers older than this.
+_OLDEST_IN_USE = (0, 6, 5)
 
 
 class Requirement(NamedTuple):
@@ -63,7 +66,7 @@ def _uses(ext: Extension, floor: Version) -> Iterator[Requirement]:
 
 def _await_needs(ext: Extension, call: ServerCall) -> Requirement | None:
     path = call.callee.path
-    release = api.since(path, ext.server) if call.callee.is_async and is_awaited(ext, call) else None
+    release = api.since(path, ext.server) if call.callee.is_async and awaiting(ext, call) else None
     if not release or api.lookup(path, table.previous(release)).kind != "def":
         return None
     return Requirement(release, f"awaiting {call.callee.label}", call.node)
@@ -95,5 +98,7 @@ def _behaviours(ext: Extension, floor: Version) -> Iterator[Requirement]:
                 Requirement(need.release, need.what, need.node, "the form may show no control for it")
             )
     for each in found:
-        if each.release > floor and not is_skipped(ext, each.node, table.previous(each.release)):
+        if each.release > max(floor, _OLDEST_IN_USE) and not is_skipped(
+            ext, each.node, table.previous(each.release)
+        ):
             yield each

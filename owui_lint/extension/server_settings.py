@@ -82,10 +82,14 @@ def is_fallback(ext: Extension, old: OldSettings) -> bool:
     others = [place for place in _new_reads(ext) if ext.index.scope_of(place) is scope]
     if others and guards.catcher(old.node, "AttributeError"):
         return True
-    # The new way may have returned by then.
-    return any(
-        not guards.is_unconditional(place) and start_of(place) < start_of(old.node) for place in others
-    )
+    # The new way may have returned by then, from a branch or a `try` of its own.
+    earlier = [place for place in others if start_of(place) < start_of(old.node)]
+    return any(_conditions(ext, place) - _conditions(ext, old.node) for place in earlier)
+
+
+def _conditions(ext: Extension, node: ast.AST) -> set[object]:
+    """The guards that hold at a node, and what would catch its errors."""
+    return {*ext.guards.at(node), ext.guards.catcher(node, "ImportError")} - {None}
 
 
 def _is_config(imported: Import) -> bool:
@@ -114,7 +118,7 @@ def is_second_choice(ext: Extension, call: ast.Call, right_key: str | None) -> b
     others = [
         other for other, _, key in keys_read(ext) if key == right_key and ext.index.scope_of(other) is scope
     ]
-    return any(other is call or not all(map(ext.guards.is_unconditional, (call, other))) for other in others)
+    return any(other is call or _conditions(ext, other) != _conditions(ext, call) for other in others)
 
 
 def may_store_key(ext: Extension, key: str) -> bool:

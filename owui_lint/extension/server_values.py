@@ -114,8 +114,10 @@ class ServerObject(Imported):
         return True if isinstance(cls, Imported) and cls.path == "pydantic.BaseModel" else None
 
     def attribute(self, name: str, program: Program) -> Union:
-        if self.symbol.kind in (api.UNKNOWN, api.MISSING):
-            return Imported.attribute(self, name, program) if self.symbol.kind == api.UNKNOWN else ANYTHING
+        if self.symbol.kind == api.MISSING:
+            return ANYTHING
+        if self.symbol.kind == api.UNKNOWN or self.symbol.path == api.APP:  # The app is FastAPI's.
+            return Imported.attribute(self, name, program)
         member = self.member(name)
         return member._typed() if member.symbol.kind == "field" else one(member)
 

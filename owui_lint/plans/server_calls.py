@@ -146,13 +146,10 @@ def _define_waiter(ext: Extension, call: ServerCall) -> list[Step]:
 
 
 @plan
-def remove_await(ext: Extension, call: ServerCall) -> Fix:
-    source = ext.source
-    awaited = ext.index.parents[call.call]
-    assert isinstance(awaited, ast.Await)
-    start = exact_span(ext, awaited).start
-    rest = source.text[start + len("await") : source.span(call.call).start]
-    steps = [delete(Span(start, start + len("await") + len(rest) - len(rest.lstrip(" \t"))))]
+def remove_await(ext: Extension, call: ServerCall, awaited: ast.Await) -> Fix:
+    span = exact_span(ext, awaited)
+    operand = ext.source.segment(span).removeprefix("await").lstrip(" \t")
+    steps = [delete(Span(span.start, span.end - len(operand)))]
     others = [*table.earlier(ext.server), *table.later(ext.server)]
     bound = binding(ext, call, ext.server)
     if not bound or not bound.fits:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..extension.attempts import is_tried_both_ways
 from ..extension.awaits import is_forgotten
 from ..extension.base import Extension
-from ..extension.internals import ServerCall, is_awaited, server_calls
+from ..extension.internals import ServerCall, awaiting, server_calls
 from ..extension.reentry import reentries
 from ..extension.release_guards import is_adaptive, is_skipped
 from ..extension.server_arguments import (
@@ -23,6 +23,7 @@ from ..extension.server_arguments import (
 from ..findings import Hit, Outcome
 from ..plans.server_calls import await_server_call, pass_defaults, remove_await
 from ..python.arguments import Binding
+from ..python.operations import misfit
 from ..server import api, signatures, table
 from ..server.versions import show
 from .base import ERROR, WARNING, Hits, listed, nearest, outcome_of_error, quoted, rule
@@ -37,6 +38,11 @@ def _calls(ext: Extension, *kinds: str) -> Iterator[ServerCall]:
 def _fails(ext: Extension, call: ServerCall) -> bool:
     """Whether a faulty call is made on the target, with no other way at hand."""
     return ext.guards.can_run(call.node) and not is_adaptive(ext, call.node, ext.server)
+
+
+def _is_relied_on(ext: Extension, call: ServerCall) -> bool:
+    """Whether the target makes a call, and the file does not try the same function in another way too."""
+    return not is_skipped(ext, call.node, ext.server) and not is_tried_both_ways(ext, call)
 
 
 def _raising(ext: Extension, where: ast.AST, call: ServerCall, problem: str, error: str, remedy: str) -> Hit:
@@ -75,9 +81,7 @@ def internal_not_awaited(ext: Extension) -> Hits:
                 return f"Hello {user.name}"
     '''
     for call in _calls(ext, "async"):
-        if is_awaited(ext, call) or not is_forgotten(ext, call.call):
-            continue
-        if is_skipped(ext, call.node, ext.server) or is_tried_both_ways(ext, call):
+        if not is_forgotten(ext, call.call) or not _is_relied_on(ext, call):
             continue
         changed = api.since(call.callee.path, ext.server)
         was_sync = changed and api.exists(call.callee.path, table.previous(changed))
@@ -106,13 +110,17 @@ def internal_wrongly_awaited(ext: Extension) -> Hits:
     +           return get_last_user_message(body["messages"])
     """
     for call in _calls(ext, "def"):
-        if not is_awaited(ext, call) or not _fails(ext, call):
+        awaited = awaiting(ext, call)
+        refusal = misfit(ext.program, awaited.value) if awaited else None
+        if not awaited or (refusal and refusal.is_sure) or not _fails(ext, call):  # OWU420 has a sure one.
             continue
         path = call.callee.path
         later = [release for release in table.later(ext.server) if api.lookup(path, release).kind == "async"]
         problem = f"{call.callee.label} is not a coroutine{f' before {show(later[0])}' if later else ''}"
         effect = "awaiting its result raises TypeError"
-        yield Hit(call.node, problem, Outcome.RAISES, "remove 'await'", remove_await(ext, call), effect)
+        yield Hit(
+            call.node, problem, Outcome.RAISES, "remove 'await'", remove_await(ext, call, awaited), effect
+        )
 
 
 @rule("OWU804", ERROR)
@@ -135,12 +143,12 @@ def internal_arguments(ext: Extension) -> Hits:
         bound = binding(ext, call, ext.server)
         if bound and not bound.fits and _fails(ext, call):
             signature = call.callee.symbol.entry.signature or ""
-            problem = f"in {show(ext.server)}, {call.callee.label} {_misfit(bound, signature)}"
+            problem = f"in {show(ext.server)}, {call.callee.label} {_complaint(bound, signature)}"
             remedy = f"its parameters are {signatures.show(signature)}"
             yield _raising(ext, call.node, call, problem, "TypeError", remedy)
 
 
-def _misfit(bound: Binding, signature: str) -> str:
+def _complaint(bound: Binding, signature: str) -> str:
     if bound.surplus:
         most = len(signatures.positional_names(signature))
         return f"takes at most {most} positional argument{'s' * (most != 1)}"
@@ -169,7 +177,7 @@ def internal_argument_type(ext: Extension) -> Hits:
     """
     for call in _calls(ext, *api.CALLABLE):
         for wrong in wrong_types(ext, call):
-            if not _fails(ext, call):
+            if not ext.guards.can_run(call.node) or not _is_relied_on(ext, call):
                 break
             problem = f"{call.callee.label} gets {wrong.given} for '{wrong.parameter}' and {wrong.need}"
             if "by key" in wrong.need:
@@ -213,7 +221,7 @@ def route_default_left(ext: Extension) -> Hits:
     '''
     for call in _calls(ext, "def", "async"):
         markers = markers_left(ext, call)
-        if not markers or not _fails(ext, call):
+        if not markers or not _is_relied_on(ext, call):
             continue
         kinds = " and ".join(dict.fromkeys(f"{marker.name}()" for marker in markers.values()))
         problem = f"{call.callee.label} is called without {listed(markers)}, which only FastAPI fills in"

@@ -136,7 +136,8 @@ def newer_than_required(ext: Extension) -> Hits:
 
     The editor then lets it be saved on a release where an import is missing, a call does not fit or is
     not to be awaited, or a hook, an injected name, an event, a valve's input or a kind of result is
-    unknown. Reported once, for the newest thing that the file needs.
+    unknown. Reported once, for the newest thing that the file needs. Beside the server's own code, only
+    what came after 0.6.5 counts.
 
     Fix: raises `required_open_webui_version`. Unsafe, as the editor of an older server then refuses a file
     of which a part may work there.

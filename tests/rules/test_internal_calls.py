@@ -197,6 +197,8 @@ def test_no_room_for_the_waiting_function(text, reason):
 def test_a_needless_await_is_removed():
     text = calling("return await get_last_user_message([])")
     assert fixed(text) == text.replace("await ", "")
+    kept = calling("text = get_last_user_message([])\nreturn await text")
+    assert (codes(kept), fixed(kept)) == (["OWU803"], kept.replace("await ", ""))
     old = tool('return (await Users.get_user_by_id("a")).name', top=USERS)
     assert only(old, "OWU803", "0.8.12").safety == "unsafe"
     assert (

@@ -58,6 +58,12 @@ def test_old_settings_are_rewritten(stored, text, result):
     assert asyncio.run(load(mended).run(None)) == result
 
 
+def test_the_imported_app_has_the_same_state():
+    assert codes(tool("return app.state.config.TTS_VOICE", top="from open_webui.main import app")) == [
+        "OWU805"
+    ]
+
+
 def test_the_header_is_raised_with_the_rewrite():
     text = '"""\ntitle: A\nrequired_open_webui_version: 0.9.0\n"""\n' + using(f"return {OLD}.TTS_VOICE")
     assert "required_open_webui_version: 0.10.0\n" in fixed(text, unsafe=True)
@@ -67,7 +73,7 @@ def test_the_header_is_raised_with_the_rewrite():
     ("body", "reason"),
     [
         (f"return str({OLD})", "more than named settings"),
-        (f"return {OLD}.WEBHOOK_URL", "no key of Config holds WEBHOOK_URL"),
+        (f"return {OLD}.NOTHING", "no key of Config holds NOTHING"),
         (f'{OLD}.TTS_VOICE = ("bass")\nreturn ""', "unusual way"),
         (f'{OLD}.TOOL_SERVER_CONNECTIONS.append(1)\nreturn ""', "changed in place"),
         (f"config = input() or {OLD}\nreturn config.TTS_VOICE", "passed on"),

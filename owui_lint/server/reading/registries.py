@@ -66,8 +66,10 @@ def _config_keys(tree: ast.Module) -> Iterator[tuple[str, Entry]]:
             case ast.Assign(
                 targets=[ast.Name(id="DEFAULT_CONFIG")], value=ast.Dict(keys=keys, values=values)
             ):
-                for key, default in zip(map(text_of, keys), values, strict=True):
-                    if key and "." in key:  # Older releases have a nested dict of this name.
-                        yield key, Entry("key", dotted(default))
+                defaults = {
+                    text_of(key) or "": dotted(value) for key, value in zip(keys, values, strict=True)
+                }
+                if any("." in key for key in defaults):  # Older releases have a nested dict of this name.
+                    yield from ((key, Entry("key", default)) for key, default in defaults.items() if key)
             case ast.Call(args=[ast.Dict(keys=keys)]) if called_name(node) == "Config.upsert":
                 yield from ((key, Entry("key")) for key in map(text_of, keys) if key)
