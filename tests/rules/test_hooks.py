@@ -2,7 +2,7 @@
 
 import pytest
 from extensions import filter_with, function, own, pipe
-from support import codes
+from support import codes, tool
 
 VALVES = "from pydantic import BaseModel\nclass {}:\n    class Valves(BaseModel):\n        pass\n    {}\n"
 
@@ -76,3 +76,8 @@ def test_flags_are_read_from_the_instance(top, members, count):
 def test_lifecycle_hooks(work, body, count):
     text = pipe(body, top="import logging", members=f"async def on_startup(self):\n    {work}")
     assert len(own("OWU708", text)) == count
+
+
+def test_even_an_empty_lifecycle_hook_is_offered_as_a_tool():
+    (finding,) = own("OWU708", tool('return "a"', members="def on_startup(self):\n    pass"))
+    assert "as a tool" in finding.message
