@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..python.calls import Manner, Site
 from ..python.client_uses import LibraryCall
-from ..python.forgotten import Fate, Fates, handed_to_thread
+from ..python.forgotten import Fates, handed_to_thread
 from ..python.objects import OwnFunction
 from ..python.scopes import Function
 from ..python.uses import How, Use
@@ -25,17 +25,13 @@ class Forgotten(NamedTuple):
     is_in_thread: bool  # whether the call hands the function to a thread
 
 
-def fate(ext: Extension, call: ast.Call) -> Fate:
-    return _fates(ext).of(call)
-
-
 def is_forgotten(ext: Extension, call: ast.Call) -> bool:
     """Whether a coroutine surely never runs. `call` makes it, or hands its function to a thread."""
-    return fate(ext, call).is_forgotten
+    return fates(ext).of(call).is_forgotten
 
 
 @cached
-def _fates(ext: Extension) -> Fates:
+def fates(ext: Extension) -> Fates:
     return Fates(ext.program, partial(_server_takes_data, ext))
 
 
@@ -72,7 +68,7 @@ def forgotten_coroutines(ext: Extension) -> Iterator[Forgotten]:
 def misused_futures(ext: Extension) -> Iterator[LibraryCall]:
     for future in client_uses(ext).futures:
         is_awaited = isinstance(ext.index.parents[future.call], ast.Await)
-        if not is_awaited and _fates(ext).is_misused_future(future.call) and may_run(ext, future.call):
+        if not is_awaited and fates(ext).is_misused_future(future.call) and may_run(ext, future.call):
             yield future
 
 

@@ -2,14 +2,22 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from ..python import clients
+from ..python.library import Imported
 from ..python.reach import spread
 from ..python.scopes import Routine, Scope
 from ..python.source import end_of, start_of
+from ..python.value import UNKNOWN, Value
 from .base import Extension, cached
+from .reach import in_use
 from .shared import Path, shared_variables
+
+_LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_IMMUTABLE = (str, bytes, int, float, bool)
+_STATELESS = ("logging.", "loguru.", "re.", "open_webui.")
 
 
 class _Variable:
@@ -36,9 +44,12 @@ class _Variable:
     def _sides(self, places: dict[Scope, list[ast.expr]], pauses: list[ast.Call]) -> tuple[bool, bool]:
         before = after = False
         for pause in pauses:
+            loops = [parent for _, parent in self._ext.index.ancestors(pause) if isinstance(parent, _LOOPS)]
+            # What a loop uses before the pause, it uses again after it.
+            resumed = start_of(loops[-1]) if loops else end_of(pause)
             for node in places.get(self._ext.index.scope_of(pause), ()):
                 before = before or (node is not pause and end_of(node) <= end_of(pause))
-                after = after or start_of(node) >= end_of(pause)
+                after = after or (node is not pause and start_of(node) >= resumed)
         return before, after
 
 
@@ -52,10 +63,32 @@ class Interleaving:
         changes: defaultdict[Path, list[ast.expr]] = defaultdict(list)
         for change in shared.changes:
             changes[change.path[:2]].append(change.node)
+        for owner, path in self._objects_that_may_change():
+            changes[path[:2]].append(owner)
         return {
-            str(variable[1]): _Variable(self._ext, nodes, (node for node, _ in shared.mentions(variable)))
-            for variable, nodes in changes.items()
+            str(path[1]): _Variable(self._ext, nodes, self._uses(path)) for path, nodes in changes.items()
         }
+
+    def _objects_that_may_change(self) -> Iterator[tuple[ast.expr, Path]]:
+        """Any method of a library's object may change it, unless the object is known to keep no state."""
+        ext = self._ext
+        for scope in in_use(ext):
+            for method in (call.func for call in scope.all(ast.Call)):
+                if isinstance(method, ast.Attribute) and not hasattr(str, method.attr):
+                    path = shared_variables(ext).path_of(method.value)
+                    if len(path) > 1 and not all(map(_is_unchanged_by_calls, ext.values.of(method.value))):
+                        yield method.value, path
+
+    def _uses(self, variable: Path) -> Iterator[ast.expr]:
+        """Its mentions, and the reads of any local variable that one of them is assigned to."""
+        index = self._ext.index
+        for node, _ in shared_variables(self._ext).mentions(variable):
+            yield node
+            match index.parents[node]:
+                case ast.Assign(targets=[ast.Name(id=alias)]) if (
+                    self._ext.values.of(node).kind not in _IMMUTABLE
+                ):
+                    yield from index.uses(alias, index.scope_of(node))
 
     def split_variable(self, call: ast.Call) -> str | None:
         """The name of a variable that is used before and after a call, and changed on one of those sides."""
@@ -67,6 +100,13 @@ class Interleaving:
         return next(
             (name for name in sorted(self._variables) if self._variables[name].is_split_by(pauses)), None
         )
+
+
+def _is_unchanged_by_calls(value: Value) -> bool:
+    """What the methods of the file's own objects and of built-in ones change is seen where they do it."""
+    if isinstance(value, Imported):
+        return value.path.startswith(_STATELESS) or clients.describe(value.path).style is not None
+    return value is not UNKNOWN
 
 
 def _calls_of(ext: Extension, scope: Scope) -> list[ast.Call]:

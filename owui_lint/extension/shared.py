@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..python.objects import Instance, OwnClass
+from ..python.objects import Instance
 from ..python.places import Key, Step, VariableKey, item_access, literal_key, place_of
 from ..python.scopes import Class, Routine, Scope, text_of
 from .base import Extension, cached
-from .reach import at_load, in_use
+from .reach import in_use
 
-# The module or the class that a shared variable belongs to, then the steps from there.
+# The module, class or function that a shared variable belongs to, then the steps from there.
 Path = tuple[Scope | Step, ...]
 
 _MAX_ALIASES = 5
@@ -54,7 +54,7 @@ class SharedVariables:
         for name in {name for statement in index.all(ast.Global) for name in statement.names}:
             targets += [node for node in index.module.bindings.get(name, ()) if isinstance(node, ast.Name)]
         for target in targets:
-            if path := self._path(target):
+            if path := self.path_of(target):
                 yield Change(target, path, target, self._builds_on_itself(target, path))
 
     def _builds_on_itself(self, target: ast.expr, path: Path) -> bool:
@@ -66,11 +66,11 @@ class SharedVariables:
         parts = [
             part for part in ast.walk(value) if type(part) is type(target) and isinstance(part, ast.expr)
         ]
-        return any(self._path(part) == path for part in parts)
+        return any(self.path_of(part) == path for part in parts)
 
     def _set_by_name(self) -> Iterator[Change]:
         for call in self._index.calls("setattr"):
-            if len(call.args) == 3 and (owner := self._path(call.args[0])):
+            if len(call.args) == 3 and (owner := self.path_of(call.args[0])):
                 name = text_of(call.args[1])
                 yield Change(call.args[0], (*owner, name) if name else owner, call.args[2])
 
@@ -78,7 +78,7 @@ class SharedVariables:
         for name in (*_ADD, *_OTHERWISE_CHANGE):
             for method in self._index.attributes.get(name, ()):
                 call = self._index.call_of(method)
-                if call and (path := self._path(method.value)):
+                if call and (path := self.path_of(method.value)):
                     yield from _changes_by(call, method, path)
 
     def _has_setter(self, path: Path) -> bool:
@@ -89,13 +89,16 @@ class SharedVariables:
 
     def mentions(self, variable: Path) -> Iterator[tuple[ast.expr, Path]]:
         """Each use of one variable, with the attributes and items that are taken from it there."""
-        name, is_global = str(variable[1]), variable[0] is self._index.module
+        owner, name = variable[0], str(variable[1])
+        assert isinstance(owner, Scope)
         nodes = (
-            self._index.uses(name, self._index.module) if is_global else self._index.attributes.get(name, ())
+            self._index.attributes.get(name, ())
+            if isinstance(owner, Class)
+            else self._index.uses(name, owner)
         )
         for node in nodes:
             whole = self._outermost(node)
-            path = self._path(whole)
+            path = self.path_of(whole)
             if path[:2] == variable:
                 yield whole, path
 
@@ -109,11 +112,11 @@ class SharedVariables:
                 return node
             node = further
 
-    def _path(self, node: ast.expr, aliases: int = _MAX_ALIASES) -> Path:
+    def path_of(self, node: ast.expr, aliases: int = _MAX_ALIASES) -> Path:
         """Empty if it is not shared. `aliases` is how many assignments such as `d = self.data` to follow."""
         found = place_of(node)
         if not found:
-            start = self._path(node.value, aliases) if isinstance(node, ast.Subscript) else ()
+            start = self.path_of(node.value, aliases) if isinstance(node, ast.Subscript) else ()
             return (*start, VariableKey("")) if start else ()
         root, (_, *steps) = found
         is_attribute = bool(steps) and isinstance(steps[0], str)
@@ -132,20 +135,40 @@ class SharedVariables:
         if len(bindings) > 1:
             return ()
         if isinstance(bindings[0], ast.arg):
+            if self._has_container_default(bindings[0]):
+                return (index.scope_of(bindings[0]), root.id)
             return self._passed_object(bindings[0]) if may_be_an_object or self._is_self(bindings[0]) else ()
         aliased = index.assigned(bindings[0])
-        return self._path(aliased, aliases - 1) if aliased and aliases else ()
+        return self.path_of(aliased, aliases - 1) if aliased and aliases else ()
+
+    def _has_container_default(self, parameter: ast.arg) -> bool:
+        """Whether every call gets the one dict or list that is its default."""
+        function = self._index.scope_of(parameter)
+        if not isinstance(function, Routine) or self._ext.host.calls(function):
+            return False
+        default = getattr(function.parameter(parameter.arg), "default", None)
+        if not isinstance(default, ast.Dict | ast.List | ast.Set):
+            return False
+        return all(parameter.arg not in site.binding.given for site in self._ext.reach.sites_of(function))
 
     def _passed_object(self, parameter: ast.arg) -> Path:
         if parameter not in self._objects:
-            match self._ext.values.bound(parameter).only:
-                case OwnClass(cls=cls):
-                    self._objects[parameter] = (cls,)
-                case Instance(cls=cls) if self._is_built_once(cls) and self.is_receiver(parameter):
-                    self._objects[parameter] = (cls,)
-                case _:
-                    self._objects[parameter] = ()
+            cls = self._class_of(parameter)
+            self._objects[parameter] = (cls,) if cls else ()
         return self._objects[parameter]
+
+    def _class_of(self, parameter: ast.arg) -> Class | None:
+        """The class, if a parameter is one of the file's, or the instance of one that is built only once."""
+        method = self._index.scope_of(parameter)
+        if self._is_self(parameter) and isinstance(method, Routine) and isinstance(method.parent, Class):
+            if method.parent in self._ext.classes.lineage(self._ext.cls):
+                return self._ext.cls
+            is_shared = "classmethod" in method.decorator_names or self._is_built_once(method.parent)
+            return method.parent if is_shared else None
+        match self._ext.values.bound(parameter).only:
+            case Instance(cls=cls) if self._is_built_once(cls) and self.is_receiver(parameter):
+                return cls
+        return None
 
     def is_receiver(self, node: ast.AST) -> bool:
         """Whether it is the `self` of some method, and not an object that is made on the spot."""
@@ -165,11 +188,11 @@ class SharedVariables:
 
     def _is_built_once(self, cls: Class) -> bool:
         if cls not in self._built_once:
-            ext = self._ext
-            references = [*ext.calls.references(cls), *_cls_names(ext, cls)]
-            places = [self._index.scope_of(node) for node in references if self._index.call_of(node)]
-            is_at_load = all(scope in at_load(ext) and scope not in in_use(ext) for scope in places)
-            self._built_once[cls] = bool(places) and is_at_load and ext.classes.is_plain(cls)
+            made = [*self._index.calls(cls.name), *_calls_of_cls(self._ext, cls)]
+            places = {self._index.scope_of(call) for call in made}
+            is_at_load = places <= {self._index.module, self._ext.cls, self._ext.method("__init__")}
+            is_alone = self._ext.classes.is_plain(cls) and not self._ext.classes.subclasses(cls)
+            self._built_once[cls] = bool(places) and is_at_load and is_alone
         return self._built_once[cls]
 
 
@@ -183,8 +206,9 @@ def _changes_by(call: ast.Call, method: ast.Attribute, path: Path) -> Iterator[C
         yield Change(method.value, path, given, is_addition=True)
 
 
-def _cls_names(ext: Extension, cls: Class) -> list[ast.Name]:
-    return [node for method in ext.classes.methods(cls) for node in method.reads.get("cls", ())]
+def _calls_of_cls(ext: Extension, cls: Class) -> list[ast.Call]:
+    names = [node for method in ext.classes.methods(cls) for node in method.reads.get("cls", ())]
+    return [call for node in names if (call := ext.index.call_of(node))]
 
 
 def overlap(first: Path, second: Path) -> bool:

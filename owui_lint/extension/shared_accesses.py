@@ -2,19 +2,20 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from ..python.calls import Manner, Site
 from ..python.held import Held
 from ..python.objects import OwnFunction
 from ..python.places import VariableKey
-from ..python.scopes import Function, Scope
+from ..python.scopes import Function, Routine, Scope, last_name
 from ..python.staleness import Access
 from .base import Extension
 from .loop import holding
 from .reach import in_use
 from .shared import Path, overlap, shared_variables
 
+_WAITS = (ast.Await, ast.AsyncFor, ast.AsyncWith)
 _Numbered = list[tuple[int, Path]]
 
 
@@ -40,10 +41,20 @@ class Accesses:
         return [(variable, path) for group in near for variable, path in group if overlap(path, used)]
 
     def by_scope(self) -> dict[Scope, list[Access]]:
-        found = {scope: [*self._calls(scope), *self._pauses(scope)] for scope in in_use(self._ext)}
-        for access in (*self._stores(), *self._reads(), *self._properties()):
-            found.setdefault(self._ext.index.scope_of(access.node), []).append(access)
-        return found
+        """For the functions that use the variables, and for those that lead to them."""
+        ext, scope_of = self._ext, self._ext.index.scope_of
+        found = defaultdict(list)
+        for access in (*self._stores(), *self._reads()):
+            found[scope_of(access.node)].append(access)
+        pending = list(found)
+        for callee in pending:
+            for access in self._calls_of(callee):
+                if scope_of(access.node) not in found:
+                    pending.append(scope_of(access.node))
+                found[scope_of(access.node)].append(access)
+        for scope in found.keys() & in_use(ext).keys():
+            found[scope] += self._pauses(scope, found.keys())
+        return dict(found)
 
     def _stores(self) -> Iterator[Access]:
         for change in self._shared.changes:
@@ -60,23 +71,16 @@ class Accesses:
                 read = [n for n, path in self._overlapping(used) if not is_store or len(path) < len(used)]
                 yield Access(node, reads=read)
 
-    def _calls(self, scope: Scope) -> Iterator[Access]:
-        ext = self._ext
-        for site in ext.reach.sites_in(scope):
+    def _calls_of(self, callee: Scope) -> Iterator[Access]:
+        if not isinstance(callee, Routine):
+            return
+        if callee.is_property and "setter" not in callee.decorator_names:
+            mentions = self._ext.index.attributes.get(callee.name, ())
+            yield from (Access(node, callee=callee) for node in mentions if type(node.ctx) is ast.Load)
+        for site in self._ext.reach.sites_of(callee):
             if not self._is_on_a_new_instance(site):
-                yield Access(
-                    site.call,
-                    callee=site.function,
-                    is_deferred=self._runs_later(site),
-                    is_locked=self._is_locked(site.call),
-                )
-
-    def _properties(self) -> Iterator[Access]:
-        index = self._ext.index
-        for getter in index.functions:
-            if getter.is_property and "setter" not in getter.decorator_names:
-                reads = [node for node in index.attributes.get(getter.name, ()) if type(node.ctx) is ast.Load]
-                yield from (Access(node, callee=getter) for node in reads)
+                is_deferred, is_locked = self._runs_later(site), self._is_locked(site.call)
+                yield Access(site.call, callee=callee, is_deferred=is_deferred, is_locked=is_locked)
 
     def _is_on_a_new_instance(self, site: Site) -> bool:
         callee = site.call.func
@@ -91,11 +95,9 @@ class Accesses:
             return is_handed_out
         return holding(ext).starts_task(site.call) or site.manner is Manner.THREAD
 
-    def _pauses(self, scope: Scope) -> Iterator[Access]:
-        """Where other requests get their turn. A call of the file's own coroutine has its callee's."""
-        pauses: list[ast.expr] = [
-            node for node in scope.all(ast.Await) if not self._is_own_coroutine(node.value)
-        ]
+    def _pauses(self, scope: Scope, followed: Container[Scope]) -> Iterator[Access]:
+        """Where other requests get their turn."""
+        pauses: list[ast.expr] = [node for node in scope.all(ast.Await) if self._is_pause(node, followed)]
         pauses += [loop.iter for loop in scope.all(ast.AsyncFor)]
         pauses += [item.context_expr for block in scope.all(ast.AsyncWith) for item in block.items]
         if self._is_stream(scope):
@@ -108,11 +110,15 @@ class Accesses:
             return False
         return scope.is_async or self._ext.host.calls(scope)
 
-    def _is_own_coroutine(self, node: ast.expr) -> bool:
-        callees = self._ext.values.of(node.func).without_none if isinstance(node, ast.Call) else ()
-        return bool(callees) and all(
-            isinstance(callee, OwnFunction) and callee.is_async for callee in callees
-        )
+    def _is_pause(self, node: ast.Await, followed: Container[Scope]) -> bool:
+        """Not so for a coroutine of the file that awaits nothing, or whose own pauses are followed."""
+        call = node.value
+        if not isinstance(call, ast.Call) or last_name(call) not in self._ext.index.definitions:
+            return True
+        callees = self._ext.values.of(call.func).without_none
+        own = [callee.function for callee in callees.each(OwnFunction) if callee.is_async]
+        unfollowed = [function for function in own if function not in followed]
+        return not own or len(own) < len(callees) or any(f.all(kind) for f in unfollowed for kind in _WAITS)
 
     def _is_locked(self, node: ast.AST) -> bool:
         return Held.ASYNC_LOCK in holding(self._ext).within_function(node)

@@ -25,8 +25,10 @@ def leaks(ext: Extension) -> Iterator[Leak]:
     filled = _filled_by_requests(ext)
     if not filled:
         return
-    traced = trace(ext.index, entry_points(ext), Accesses(ext, list(filled)).by_scope())
-    calls = _Calls([traced[method] for method in entry_points(ext)])
+    accesses = Accesses(ext, list(filled)).by_scope()
+    methods = [method for method in entry_points(ext) if method in accesses]
+    traced = trace(ext.index, methods, accesses)
+    calls = _Calls([traced[method] for method in methods])
     for variable, (change, origin) in enumerate(filled.values()):
         # A cache's age and a running total are meant for all requests, unless each request starts them anew.
         may_be_for_all = origin.kind is Kind.CLOCK or change.is_addition

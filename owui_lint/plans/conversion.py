@@ -107,6 +107,8 @@ class Conversion:
             raise Withheld("a streamed reply would still be read on the loop")
         if any(map(libraries.is_thread_bound, (call, call.func, *call.args))):
             raise Withheld(f"line {call.lineno} uses an object that belongs to one thread")
+        if path.endswith(".submit().result"):
+            raise Withheld("the work is in a thread already; await it in place of the executor")
         if path == "time.sleep" and len(call.args) == 1:
             self.wait_for(part, call, AsyncSleep)
             part.steps.append(DropUnusedImport(words_in(call.func)[0]))

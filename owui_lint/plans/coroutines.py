@@ -2,7 +2,7 @@
 
 import ast
 
-from ..extension.awaits import fate
+from ..extension.awaits import fates
 from ..extension.base import Extension
 from ..extension.escapes import first_escape
 from ..extension.interleaving import interleaving
@@ -11,8 +11,11 @@ from ..extension.reach import run_by
 from ..python import clients
 from ..python.forgotten import Fate, handed_to_thread
 from ..python.held import Held
+from ..python.library import Imported
+from ..python.objects import OwnFunction
 from ..python.scopes import Function, Lambda, Routine, Scope, last_name
 from ..python.source import start_of
+from ..python.value import Method, Value
 from . import threads
 from .conversion import conversion
 from .steps import Fix, Part, Withheld, plan
@@ -62,6 +65,8 @@ def add_await(ext: Extension, call: ast.Call, risk: str = "") -> Fix:
         part.steps += threads.out_of_thread(ext, call)
     else:
         title = "Add 'await'"
+        if any(map(_is_surely_sync, ext.values.of(call.func).without_none)):
+            raise Withheld("a plain function may be called here too, and its result cannot be awaited")
         planner.wait_for(part, call)
     planner.check(part)
     for callee in callees:
@@ -83,8 +88,14 @@ def let_wait(ext: Extension, node: ast.expr) -> Part:
     return part
 
 
+def _is_surely_sync(callee: Value) -> bool:
+    if isinstance(callee, OwnFunction):
+        return not (callee.function.is_async or callee.function.is_wrapped)
+    return isinstance(callee, Method) or (isinstance(callee, Imported) and callee.package == "builtins")
+
+
 def _check_that_it_ends(ext: Extension, call: ast.Call, callee: Routine) -> None:
-    is_a_job = fate(ext, call) is Fate.DROPPED or not callee.results
+    is_a_job = fates(ext).of(call) is Fate.DROPPED or not callee.results
     if is_a_job and effects(ext).open_ended_wait.find(callee):
         raise Withheld(f"'{callee.name}' goes on until something else ends it, so it needs a task of its own")
     if is_a_job and ext.index.scope_of(call) in run_by(ext, callee):
@@ -96,10 +107,10 @@ def _check_that_it_ends(ext: Extension, call: ast.Call, callee: Routine) -> None
 def _risk_of_running(ext: Extension, call: ast.Call, callees: list[Routine]) -> str | None:
     """What may come of the coroutine itself. For those of the server, the caller has said so."""
     is_from_a_library = clients.needs_await(ext.values.path(call.func))
-    if (callees or is_from_a_library) and fate(ext, call) is Fate.DROPPED:
-        return "code that never ran now runs, and may be meant for the background"
     if callees and handed_to_thread(ext.program, call):
         return "it will run on the event loop, where it must not block"
+    if (callees or is_from_a_library) and not fates(ext).surely_spoils(call):
+        return "the call may work today, and code that never ran would now run"
     if any(effects(ext).open_ended_wait.find(callee) for callee in callees):
         return "it may wait for something that its caller does later"
     return None
@@ -111,7 +122,9 @@ def _risk_of_pausing(ext: Extension, call: ast.Call) -> str | None:
         return None
     if holding(ext).is_held(Held.SOMETHING, call):
         return "other calls would run while this one holds a context that they may notice"
-    # Code that raises on the coroutine has no right answer to lose.
-    if fate(ext, call) is not Fate.MISUSED and (name := interleaving(ext).split_variable(call)):
-        return f"another call could change '{name}' meanwhile"
-    return None
+    if fates(ext).of(call) is not Fate.DROPPED:
+        return None  # Code that takes the coroutine for its result has no right answer to lose.
+    if holding(ext).is_held(Held.SETTING, call):
+        return "another call could change a file or a setting of the process meanwhile"
+    name = interleaving(ext).split_variable(call)
+    return f"another call could change '{name}' meanwhile" if name else None

@@ -9,7 +9,7 @@ from . import clients
 from .calls import Manner, Site
 from .forgotten import handed_to_thread
 from .library import Imported
-from .mismatches import is_async_construct
+from .mismatches import is_async_construct, is_replaced
 from .objects import Partial
 from .program import Program
 from .scopes import keyword, last_name, unpacks
@@ -17,6 +17,7 @@ from .uses import How, Use
 from .value import Value, may_lead_to
 
 _CONNECT_IF_GIVEN_A_HOST = ("smtplib.SMTP", "smtplib.SMTP_SSL", "ftplib.FTP", "ftplib.FTP_TLS")
+_GIVE_NO_CLIENT = ("asyncio.sleep", "asyncio.gather", "asyncio.wait")
 _MAY_BE_POLLED = ("threading.", "concurrent.", "subprocess.", "asyncio.")
 _POLLS = ("done", "is_alive", "poll", "is_set", "wrap_future")
 _OPEN_SQLITE = ("sqlite3.connect", "sqlite3.Connection")
@@ -64,7 +65,7 @@ class ClientUses:
         if path == "builtins.open":
             return getattr(self._index.scope_of(node), "is_async", False)
         is_awaited = call is not None and isinstance(self._index.parents[call], ast.Await)
-        return bool(path) and not (is_awaited and path == "asyncio.sleep")
+        return bool(path) and not (is_awaited and path in _GIVE_NO_CLIENT)
 
     def _is_declared_a_client(self, parameter: ast.arg) -> bool:
         """Where its callers cannot be followed, a parameter is what its annotation says."""
@@ -79,6 +80,7 @@ class ClientUses:
         unique = [call for call in dict.fromkeys(calls) if isinstance(call, ast.Call)]
         sites = [site for call in unique for site in self._program.calls.targets(call)]
         found = [(site, site.callee.path) for site in sites if isinstance(site.callee, Imported)]
+        found = [(site, path) for site, path in found if not is_replaced(self._program, path)]
         return sorted(found, key=lambda pair: pair[1])
 
     @cached_property

@@ -37,6 +37,8 @@ _RAISE_ON_A_COROUTINE = (
     How.OPERAND,
     How.CALLED,
 )
+_ERRORS = ("TypeError", "AttributeError")
+_MAY_BE_SKIPPED = (ast.For, ast.AsyncFor, ast.ExceptHandler, ast.match_case)
 _LOGGERS = ("builtins.print", "logging.", "loguru.")
 _OWN_ATTRIBUTES = (
     "close",
@@ -111,6 +113,26 @@ class Fates:
         if handed_to_thread(self._program, call):
             return self._after_thread(call)
         return Fate.AWAITED if isinstance(parent, ast.Await) else self._of_value(call)
+
+    def surely_spoils(self, call: ast.Call) -> bool:
+        """Whether every path from a call takes its coroutine for a result, and catches no error."""
+        uses = self._program.graph.uses(call)
+        mistakes = [use for use in uses if self._by_use(use) in (Fate.MISTAKEN, Fate.MISUSED)]
+        catcher = self._program.guards.catcher
+        uncaught = [use.node for use in mistakes if not any(catcher(use.node, error) for error in _ERRORS)]
+        return any(self._always_follows(node, call) for node in uncaught)
+
+    def _always_follows(self, node: ast.AST, call: ast.Call) -> bool:
+        guards, index = self._program.guards, self._program.index
+        if index.scope_of(node) is not index.scope_of(call):
+            return False
+        around_call = {parent for _, parent in index.ancestors(call)}
+        loops = [parent for _, parent in index.ancestors(node) if isinstance(parent, _MAY_BE_SKIPPED)]
+        if any(loop not in around_call and getattr(loop, "iter", None) is not node for loop in loops):
+            return False
+        # A test of the coroutine itself always goes the same way.
+        tests = [guard.test for guard in set(guards.at(node)) - set(guards.at(call))]
+        return all(self._values.truth(test) is not None for test in tests)
 
     def is_misused_future(self, call: ast.Call) -> bool:
         """A future runs by itself, and may be kept, tested or let go. It still is not its result."""

@@ -15,7 +15,8 @@ class Held(Enum):
     TRANSACTION = auto()
     ALARM = auto()  # a signal that will be raised in whatever the main thread is then doing
     ASYNC_LOCK = auto()
-    SOMETHING = auto()  # a context or a setting of the whole process, which other tasks may notice
+    SETTING = auto()  # of the whole process, such as its working folder
+    SOMETHING = auto()  # a context that cannot be shown to concern no other task
 
 
 _SEMAPHORES = ("Semaphore", "BoundedSemaphore")

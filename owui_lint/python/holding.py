@@ -25,6 +25,7 @@ class Holding:
         self._locks = Locks(program)
         self._takings = Takings(program, libraries, self._locks)
         self._contexts: dict[ast.expr, set[Held]] = {}
+        self._yielding: dict[Routine, set[Held]] = {}
         self._by_callers = {held: Search(partial(self._on_entry, held), self._callers) for held in Held}
 
     def is_held(self, held: Held, node: ast.AST) -> bool:
@@ -41,7 +42,18 @@ class Holding:
                 stop = parent.items.index(child) if isinstance(child, ast.withitem) else None
                 for item in parent.items[:stop]:
                     found |= self.by_context(item.context_expr, isinstance(parent, ast.AsyncWith))
+            elif isinstance(parent, ast.For | ast.AsyncFor) and isinstance(child, ast.stmt):
+                for generator in self._values.of(parent.iter).each(Generator):
+                    found |= self._at_yields(generator.function)
         return found
+
+    def _at_yields(self, function: Routine) -> set[Held]:
+        """A generator keeps what it holds while the code that it yields to runs."""
+        if function not in self._yielding:
+            self._yielding[function] = set()  # for one that loops over itself
+            pauses = [*function.all(ast.Yield), *function.all(ast.YieldFrom)]
+            self._yielding[function] = {held for pause in pauses for held in self.within_function(pause)}
+        return self._yielding[function]
 
     # Callers
 
@@ -76,7 +88,6 @@ class Holding:
 
     def by_context(self, context: ast.expr, is_async: bool) -> set[Held]:
         if context not in self._contexts:
-            self._contexts[context] = set()  # for a context manager that enters itself
             values = self._values.of(context).without_none or [UNKNOWN]
             found = self._locks.of(context, is_async)
             found.update(held for value in values for held in self._by_own_code(value))
@@ -87,8 +98,7 @@ class Holding:
 
     def _by_own_code(self, context: Value) -> Iterator[Held]:
         if isinstance(context, Generator):
-            for pause in context.function.all(ast.Yield):
-                yield from self.within_function(pause)
+            yield from self._at_yields(context.function)
         elif isinstance(context, Instance):
             for name in ("__enter__", "__aenter__"):
                 for method in context.attribute(name, self._program).each(OwnFunction):

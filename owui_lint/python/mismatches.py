@@ -50,10 +50,17 @@ def _of_construct(program: Program, node: ast.expr, site: ast.AST, keyword: str)
 def _of_attribute(program: Program, node: ast.Attribute) -> Iterator[Mismatch]:
     paths = _sure_paths(program, node.value)
     counterparts = {clients.describe(path).counterparts.get(node.attr) for path in paths}
-    if len(counterparts) == 1 and (needed := counterparts.pop()):
+    if len(counterparts) == 1 and (needed := counterparts.pop()) and not program.index.stores(node.attr):
         yield Mismatch(node, paths[0], f".{node.attr}", f".{needed}")
 
 
 def _sure_paths(program: Program, node: ast.expr) -> list[str]:
     values = program.values
-    return values.paths(node) if values.of(node).without_none.are_all(Imported) else []
+    paths = values.paths(node) if values.of(node).without_none.are_all(Imported) else []
+    return [] if any(is_replaced(program, path) for path in paths) else paths
+
+
+def is_replaced(program: Program, path: str) -> bool:
+    """Whether the file assigns this attribute of a library's object, as in `response.json = ...`."""
+    owner, _, name = path.rpartition(".")
+    return any(owner in program.values.paths(store.value) for store in program.index.stores(name))

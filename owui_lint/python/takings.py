@@ -33,7 +33,7 @@ _PAST_THE_END = (1 << 30, 0)
 _PROCESS_WIDE = {
     **dict.fromkeys(("signal.alarm", "signal.setitimer"), Held.ALARM),
     **dict.fromkeys(("fcntl.flock", "fcntl.lockf"), Held.THREAD_LOCK),
-    **dict.fromkeys(("os.chdir", "os.umask", "random.seed", "locale.setlocale"), Held.SOMETHING),
+    **dict.fromkeys(("os.chdir", "os.umask", "random.seed", "locale.setlocale"), Held.SETTING),
 }
 _BRANCHES = (ast.If, ast.For, ast.AsyncFor, ast.While, ast.ExceptHandler, ast.match_case)
 
@@ -97,7 +97,7 @@ class Takings:
     @cached_property
     def _by_scope(self) -> dict[Scope, list[_Taking]]:
         """A call of a function that only takes, or only gives back, does the same."""
-        pending = [*self._of_locks(), *self._of_the_process(), *self._of_databases()]
+        pending = [*self._of_locks(), *self._of_queues(), *self._of_the_process(), *self._of_databases()]
         found: dict[Scope, list[_Taking]] = defaultdict(list)
         for taking in pending:
             found[self._index.scope_of(taking.node)].append(taking)
@@ -137,18 +137,29 @@ class Takings:
                 if not is_async and not all(map(is_private, self._values.of(context))):
                     yield _Taking(call, Held.SOMETHING)
 
+    def _of_queues(self) -> Iterator[_Taking]:
+        """A function that puts and gets takes a turn, or borrows from a pool, with whichever is first."""
+        by_scope = defaultdict(list)
+        for call in self._index.calls("put", "get") if self._index.calls("Queue", "LifoQueue") else ():
+            if self._values.path(call.func).startswith("queue."):
+                by_scope[self._index.scope_of(call)].append(call)
+        for calls in by_scope.values():
+            if len(set(map(last_name, calls))) > 1:
+                taking = last_name(min(calls, key=start_of))
+                yield from (_Taking(call, Held.THREAD_LOCK, last_name(call) != taking) for call in calls)
+
     def _of_the_process(self) -> Iterator[_Taking]:
         index = self._index
         for call in index.calls(*(path.rpartition(".")[2] for path in _PROCESS_WIDE)):
             if held := _PROCESS_WIDE.get(self._values.path(call.func)):
-                yield _Taking(call, held, held is not Held.SOMETHING and self._cancels(call))
+                yield _Taking(call, held, held is not Held.SETTING and self._cancels(call))
         for call in index.calls("open", "write_text", "write_bytes"):
             if any(self._values.of(name).text for name in self._replaced_files(call)):
-                yield _Taking(call, Held.SOMETHING)  # The file has the same name in every call.
+                yield _Taking(call, Held.SETTING)  # The file has the same name in every call.
         for node in index.mentions("environ"):
             item = index.parents[node]
             if isinstance(item, ast.Subscript) and type(item.ctx) is ast.Store:
-                yield _Taking(item, Held.SOMETHING)
+                yield _Taking(item, Held.SETTING)
 
     def _cancels(self, call: ast.Call) -> bool:
         """As `alarm(0)` and `flock(file, LOCK_UN)` do."""

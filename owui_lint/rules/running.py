@@ -93,7 +93,7 @@ def _way_off_the_loop(ext: Extension, blocking: LibraryCall) -> str:
     if libraries.is_thread_bound(call) or libraries.is_thread_bound(call.func):
         return "open and use the connection in one helper, and await asyncio.to_thread(helper)"
     if libraries.later_reads(call, path):
-        return "read the stream with an async client and 'async for'"
+        return "read the stream with an async client, or all of it in a helper that asyncio.to_thread runs"
     callee = ext.source.segment(call.func)
     shown = callee if callee.replace(".", "_").isidentifier() else "function"
     waiting = "await asyncio.sleep(...)" if path == "time.sleep" else f"await asyncio.to_thread({shown}, ...)"
@@ -163,8 +163,8 @@ def missing_await(ext: Extension) -> Hits:
     Its body does not run. Nor does it in `asyncio.to_thread` or an executor, where the call only makes a
     coroutine. One that is handed to `gather`, `create_task` or any other code that may await it is fine.
 
-    Fix: adds `await`. Safe in an async function if the coroutine is used as its result, and not only dropped,
-    tested or logged; it has no loop that waits on other code; no `with` block or decorator around the call
+    Fix: adds `await`. Safe in an async function if every path takes the coroutine for its result, with no
+    `try` around that; it has no loop that waits on other code; no `with` block or decorator around the call
     may hold anything; and no shared variable is half changed. Otherwise unsafe: sync callers become async,
     all the way up. No fix while a thread lock or a transaction is held, or for a coroutine that would wait
     for its own caller.

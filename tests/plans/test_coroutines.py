@@ -338,6 +338,11 @@ def test_an_await_while_something_else_may_be_held_is_unsafe(opening):
     assert safeties(holding(f"{opening}\n    {EMIT}"), "OWU510") == ["unsafe"]
 
 
+def test_no_await_is_added_where_a_plain_function_may_stand_in():
+    body = EMIT.replace("__event_emitter__", "(__event_emitter__ if input() else print)")
+    assert safeties(tool(body, EMITTER), "OWU510") == [None]
+
+
 def test_code_at_module_level_cannot_await():
     text = tool('return ""', top="async def prepare():\n    pass\nprepare()")
     assert "when the file loads" in fix_of(text, "OWU405").reason
@@ -384,6 +389,9 @@ async def _in_turn(self):
         ('return "b" if self._value() else "c"', "unsafe", "b"),
         ('print(f"{self._value()}")\nreturn "b"', "unsafe", "b"),
         ('job = self._forever()\nreturn "b" if job else job.cancel()', None, "b"),
+        ('value = self._value()\nreturn value.upper() if value else ""', "safe", "A"),
+        ('value = self._value()\nreturn value.upper() if id(self) else ""', "unsafe", "A"),
+        ('try:\n    return self._value().upper()\nexcept Exception:\n    return ""', "unsafe", "A"),
         ('self._forever()\nreturn "b"', None, "b"),
         ('self._start()\nreturn "b"', None, "b"),
         ('self._when_done()\nself._done.set()\nreturn "b"', None, "b"),
@@ -548,6 +556,7 @@ def test_a_helper_that_needs_the_loop_becomes_async_instead():
         ("return [line for line in self._open()]", 'def _open(self):\n    return urlopen("u")'),
         ('return sum(requests.get(u).ok for u in "ab")', ""),
         ('return list(map(self._get, "ab"))', "def _get(self, u):\n    return requests.get(u).text"),
+        ("return concurrent.futures.ThreadPoolExecutor().submit(print).result()", ""),
         ('return list(map(requests.get, "ab"))', ""),
         ("return self._page", '@property\ndef _page(self):\n    return requests.get("u").text'),
         ("return self._nap()", f"def _nap(self):\n    {NAP}\n    return traceback.format_exc()"),
@@ -577,6 +586,7 @@ def test_a_helper_that_needs_the_loop_becomes_async_instead():
 )
 def test_calls_that_cannot_be_moved(body, members):
     top = """
+        import concurrent.futures
         import asyncio, contextlib, contextvars, json, requests, signal, sqlite3, threading, time, traceback
         CURRENT = contextvars.ContextVar("a")
         from urllib.request import urlopen

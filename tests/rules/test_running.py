@@ -53,7 +53,7 @@ BLOCKING = [
         (
             'print(requests.get("u", stream=True))',
             "def",
-            "read the stream with an async client and 'async for'",
+            "read the stream with an async client",
         ),
         ('sqlite3.connect("db")', "def", "open and use the connection in one helper"),
     ],
@@ -277,6 +277,7 @@ def test_forgotten_coroutines(body):
         "return await self._maybe(True)",
         'asyncio.gather(self._slow(), self._slow()).add_done_callback(print)\nreturn ""',
         'reply = await aiohttp.ClientSession().get("u").__aenter__()\nreturn reply.status',
+        'reply = await aiohttp.ClientSession().get("u")\nreply.json = dict\nreturn reply.json()["a"]',
         "return vendor.run(self._slow())",
         'self._slow().close()\nreturn ""',
         "return await (await asyncio.to_thread(self._slow))",
