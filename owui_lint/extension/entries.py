@@ -15,7 +15,7 @@ _SPELLINGS = {
 }
 
 # Authors also list what the admin has to set up, with links.
-_WEB_PAGE = re.compile(r"https?://\S*(?<!\.whl)(?<!\.zip)(?<!\.tar\.gz)")
+_WEB_PAGE = r"https?://\S*(?<!\.whl)(?<!\.zip)(?<!\.tar\.gz)"
 
 # An entry's own line, and the lines that continue its list.
 Run = list[Line]
@@ -61,7 +61,7 @@ def _continues(run: Run, line: Line) -> bool:
         return False
     is_announced = not run[0].value or run[-1].text.rstrip().endswith(",") or text.startswith("- ")
     item = _list_item(line)
-    return is_announced and not _WEB_PAGE.fullmatch(item) and meant_requirements(item) is not None
+    return is_announced and not re.fullmatch(_WEB_PAGE, item) and meant_requirements(item) is not None
 
 
 def _list_item(line: Line) -> str:

@@ -19,7 +19,7 @@ KNOWN_KEYS = {
 
 # Looser than the server: this also reads what it drops.
 _ENTRY = re.compile(r"\s*([A-Za-z][A-Za-z_-]*(?: [A-Za-z]+){0,4}) *[:：=]")
-_MEANT_VERSION = re.compile(r"""["']?(?:>=|[≥^])? *[vV]? *([0-9]+(?:\.[0-9]+)+)\+?["']?""")
+_MEANT_VERSION = r"""["']?(?:>=|[≥^])? *[vV]? *([0-9]+(?:\.[0-9]+)+)\+?["']?"""
 STRING = re.compile(r"""(?is)([rbfu]{0,2})(\"\"\"|'''|"|')((?:[^\\"']++|\\.|(?!\2)["'])*+)\2""")
 
 
@@ -77,7 +77,7 @@ def read_version(written: str, alone: bool = False) -> versions.Version | None:
 
     With `alone`, nothing else may follow: no second bound, and no remark.
     """
-    number = _MEANT_VERSION.fullmatch(written) if alone else _MEANT_VERSION.match(written)
+    number = re.fullmatch(_MEANT_VERSION, written) if alone else re.match(_MEANT_VERSION, written)
     return versions.parse(number[1]) if number else None
 
 

@@ -20,7 +20,7 @@ _PROCESS_STARTERS = (
     *("run", "call", "check_call", "check_output", "Popen", "system", "popen"),
     *("create_subprocess_exec", "create_subprocess_shell"),
 )
-_INSTALL_COMMAND = re.compile(r"(?:\S* ?(?:-m |uv )?pip3? )?install\b")
+_INSTALL_COMMAND = r"(?:\S* ?(?:-m |uv )?pip3? )?install\b"
 
 
 class MissingImport(NamedTuple):
@@ -94,7 +94,7 @@ def _runs_installer(ext: Extension) -> bool:
     if not any(callee.startswith(("subprocess.", "os.", "asyncio.create_subprocess")) for callee in callees):
         return False
     # The command is often built apart from the call.
-    return any(_INSTALL_COMMAND.match(text_of(node) or "") for node in ast.walk(ext.index.tree))
+    return any(re.match(_INSTALL_COMMAND, text_of(node) or "") for node in ast.walk(ext.index.tree))
 
 
 def _is_unguarded(ext: Extension, imported: Import, optional: set[str]) -> bool:
@@ -102,6 +102,10 @@ def _is_unguarded(ext: Extension, imported: Import, optional: set[str]) -> bool:
     if ext.index.scope_of(statement) is ext.index.module:
         return ext.guards.is_unconditional(statement)
     if not is_live(ext, statement) or imported.package in optional:
+        return False
+    # A package that no server ever had is, under a condition, an option for those who have installed it.
+    is_in_branch = any(isinstance(parent, ast.If | ast.Match) for _, parent in ext.index.ancestors(statement))
+    if is_in_branch and not _providers(imported):
         return False
     return not depends_on_platform(ext.program, statement) and not is_skipped(ext, statement, ext.server)
 

@@ -26,11 +26,11 @@ _ALSO_PACKAGES = ("bs4", "bson", "dotenv", "firecrawl", "fpdf", "hnswlib", "mult
 # Modules that are often written in place of their package, and that no release of the server has.
 _OTHER_PACKAGES = {"fitz": "pymupdf", "skimage": "scikit-image", "serial": "pyserial"}
 
-_BARE_NAME = re.compile(r"[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*")
-_LOCATION = re.compile(r"--?[a-z]|[a-z+]+://|\.{0,2}/|.*\.(?:whl|tar\.gz|zip)\Z")
-_COMMA_OUTSIDE_BRACKETS = re.compile(r"[,，](?![^\[\]]*\])")
-_WITH_EXTRAS = re.compile(r"([\w.-]+)\[([\w, -]+)\](.*)")
-_PROSE = re.compile(r"(?i)\b(pip|install|and|or|no|none|not|optional|for)\b(?![-_])|\s[0-9v][0-9.]")
+_BARE_NAME = r"[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*"
+_LOCATION = r"--?[a-z]|[a-z+]+://|\.{0,2}/|.*\.(?:whl|tar\.gz|zip)\Z"
+_COMMA_OUTSIDE_BRACKETS = r"[,，](?![^\[\]]*\])"
+_WITH_EXTRAS = r"([\w.-]+)\[([\w, -]+)\](.*)"
+_PROSE = r"(?i)\b(pip|install|and|or|no|none|not|optional|for)\b(?![-_])|\s[0-9v][0-9.]"
 _UPPER_BOUNDS = ("<", "<=", "==", "===", "~=")
 
 
@@ -112,9 +112,9 @@ class Requirement(NamedTuple):
 
 
 def read_requirement(text: str) -> Requirement:
-    if _LOCATION.match(text):
+    if re.match(_LOCATION, text):
         return Requirement(text)
-    if _BARE_NAME.fullmatch(text):
+    if re.fullmatch(_BARE_NAME, text):
         return Requirement(text, text, is_pinned=False)
     # The import takes longer than checking a file, so it waits until a line needs it.
     from packaging import requirements
@@ -168,15 +168,15 @@ def meant_requirements(text: str) -> list[Requirement] | None:
     if text[:1] + text[-1:] in ("[]", "()"):
         text = text[1:-1]
     arguments: list[str] = []
-    for written in _COMMA_OUTSIDE_BRACKETS.split(text):
+    for written in re.split(_COMMA_OUTSIDE_BRACKETS, text):
         piece = written.strip().strip("\"'")
         if arguments and piece.startswith(tuple("<>!~=")):
             arguments.append(read_requirement(arguments[-1]).name + piece)
-        elif extras := _WITH_EXTRAS.fullmatch(piece):
+        elif extras := re.fullmatch(_WITH_EXTRAS, piece):
             arguments += [f"{extras[1]}[{extra.strip()}]{extras[3]}" for extra in extras[2].split(",")]
         elif read_requirement(piece).is_valid:
             arguments.append(piece)
-        elif _PROSE.search(piece):
+        elif re.search(_PROSE, piece):
             return None
         else:
             arguments += piece.split()

@@ -11,7 +11,7 @@ from .base import Extension, cached
 from .header import STRING
 from .members import offered_methods
 
-STRING_OR_COMMENT = re.compile(f"{STRING.pattern}|#[^\n]*")
+STRING_OR_COMMENT = f"{STRING.pattern}|#[^\n]*"
 
 _HOLDERS = (ast.Constant, ast.JoinedStr, ast.ImportFrom, ast.Raise, ast.YieldFrom)
 
@@ -60,7 +60,7 @@ def _is_part_of(ext: Extension, words: Span, node: ast.expr | ast.stmt) -> bool:
             return words.start == source.span(node).start
         case ast.Raise(cause=operand) | ast.YieldFrom(value=operand):
             return operand is not None and source.span(operand).start == words.start + len("from ")
-    tokens = STRING_OR_COMMENT.finditer(source.text, *source.span(node))
+    tokens = re.compile(STRING_OR_COMMENT).finditer(source.text, *source.span(node))
     return any(token.start() <= words.start < token.end() for token in tokens if token[0][0] != "#")
 
 

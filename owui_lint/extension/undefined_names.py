@@ -121,11 +121,20 @@ def is_error_handled(ext: Extension, name: str) -> bool:
     return name in _handled_names(ext)
 
 
+def _lets_error_through(ext: Extension, mention: ast.expr) -> bool:
+    """Whether a function is run on the spot, with no handler. A task or `gather` may swallow its error."""
+    call = ext.index.call_of(mention)
+    if call is None or ext.guards.catcher(mention, "NameError"):
+        return False
+    is_deferred = any(site.function and site.function.is_async for site in ext.calls.targets(call))
+    return not is_deferred or isinstance(ext.index.parents[call], ast.Await | ast.AsyncFor)
+
+
 @cached
 def _handled_names(ext: Extension) -> set[str]:
     index = ext.index
     mentions = [node for name in index.definitions for node in index.mentions(name)]
-    shielded = [node for node in mentions if ext.guards.catcher(node, "NameError")]
+    shielded = [node for node in mentions if not _lets_error_through(ext, node)]
     starts = [scope for node in shielded for scope in index.definitions[last_name(node)]]
     starts += [function for function in index.functions if function.is_wrapped]
     below_handler = spread(starts, lambda scope: chain(ext.reach.named_in(scope), index.children(scope)))

@@ -9,7 +9,7 @@ from ..python.source import is_same_code, parse_expression
 from ..server import loader
 from .steps import Fix, Replace, Withheld, plan
 
-_IMPORT = re.compile(rf"{loader.REWRITTEN.pattern}[\w.]+ import\b")
+_IMPORT = rf"{loader.REWRITTEN.pattern}[\w.]+ import\b"
 
 
 def _is_rewritten_in_braces(body: str) -> bool:
@@ -24,9 +24,7 @@ def _protect(token: re.Match[str]) -> str:
         return token[0]
     if "f" in prefix.lower() and _is_rewritten_in_braces(body):
         return token[0]
-    # Two literals side by side are one string. Inside a long text, an escape reads better.
-    is_escaped = len(quotes) == 3 and "r" not in prefix.lower()
-    replacement = "from\\x20" if is_escaped else f"from {quotes} {prefix}{quotes}"
+    replacement = f"from {quotes} {prefix}{quotes}"  # Two literals side by side are one string.
     return f"{prefix}{quotes}{loader.REWRITTEN.sub(lambda _: replacement, body)}{quotes}"
 
 
@@ -38,11 +36,11 @@ def protect_text(ext: Extension, node: ast.expr) -> Fix:
         raise Withheld("a docstring is for reading, so it has to be reworded")
     span = ext.source.span(node)
     old = ext.source.segment(span)
-    new = STRING_OR_COMMENT.sub(_protect, old)
+    new = re.sub(STRING_OR_COMMENT, _protect, old)
     before, after = parse_expression(old), parse_expression(new)
     if new == old or not before or not after or not is_same_code(before, after):
         raise Withheld("the string cannot be split there")
     title, steps = "Hide the text from the rewriting", [Replace(span, new)]
-    if _IMPORT.search(old):
+    if re.search(_IMPORT, old):
         return Fix.unsafe(title, steps, "the text is an import, which may rely on the rewriting")
     return Fix.proven(title, steps, because="the literal has the value that is written, and is no import")

@@ -15,5 +15,5 @@ def import_name(ext: Extension, read: ast.Name) -> Fix:
         raise Withheld("its uses do not point to one standard import")
     title, steps = f"Import {path}", ensure_import(ext, path, read)
     if is_error_handled(ext, read.id):
-        return Fix.unsafe(title, steps, "the NameError is caught now, so calls will take another path")
+        return Fix.unsafe(title, steps, "the NameError may be caught now, so calls may take another path")
     return Fix.proven(title, steps, because="every use fits the import, and fails its call without it")

@@ -18,7 +18,7 @@ _KEEP_PARAMETERS = (
     *("builtins.staticmethod", "builtins.classmethod", "functools.cache", "functools.lru_cache"),
     *("contextlib.contextmanager", "contextlib.asynccontextmanager", "typing.override", "tenacity.retry"),
 )
-_SPECIAL_FIELD = re.compile(r"\b(?:ClassVar|KW_ONLY|init|kw_only)\b")
+_SPECIAL_FIELD = r"\b(?:ClassVar|KW_ONLY|init|kw_only)\b"
 
 
 class MisfitCall(NamedTuple):
@@ -85,7 +85,10 @@ def _plainly_fits(program: Program, call: ast.Call, scope: Scope) -> bool:
     is_through_class = getattr(getattr(call.func, "value", None), "id", "") in program.index.definitions
     if scope.is_bound and (is_through_class or not scope.parameters):
         return False
-    return bind(scope.call_parameters, call.args, call.keywords).fits
+    parameters = scope.call_parameters
+    if not call.keywords and len(call.args) == len(parameters) and not scope.node.args.kwonlyargs:
+        return not scope.node.args.kwarg
+    return bind(parameters, call.args, call.keywords).fits
 
 
 def _misfit(program: Program, site: Site) -> MisfitCall | None:
@@ -118,6 +121,8 @@ def _lacks_self(method: Routine, site: Site, binding: Binding) -> bool:
 
 def _takes_arguments_as_written(program: Program, function: Routine) -> bool:
     cls = function.parent
+    if function.name == "__new__":
+        return False  # It is a static method without saying so.
     if function.name == "__init__" and isinstance(cls, Class):
         made = [cls, *program.classes.subclasses(cls)]
         if any(one.node.decorator_list or one.node.keywords for one in made):
@@ -144,7 +149,7 @@ def _dataclass_fields(program: Program, cls: Class) -> list[Parameter] | None:
     fields = []
     for field in sorted(cls.all(ast.AnnAssign), key=start_of):
         words = {*words_in(field.annotation), *(words_in(field.value) if field.value else ())}
-        if not isinstance(field.target, ast.Name) or any(_SPECIAL_FIELD.search(word) for word in words):
+        if not isinstance(field.target, ast.Name) or any(re.search(_SPECIAL_FIELD, word) for word in words):
             return None
         is_described = isinstance(field.value, ast.Call) and last_name(field.value) == "field"
         has_default = not is_described or not words.isdisjoint(("default", "default_factory"))

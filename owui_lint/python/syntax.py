@@ -5,13 +5,13 @@ import io
 import re
 import sys
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .index import Index
 from .scopes import Function, Scope
 from .source import Source, Span, compile_error, start_of
 
-_FENCE = re.compile(r"\s*(?:`{3,}|~{3,}) *[\w+-]*\s*")
+_FENCE = r"\s*(?:`{3,}|~{3,}) *[\w+-]*\s*"
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _ONLY_IN_COROUTINES = (ast.Await, ast.AsyncFor, ast.AsyncWith)
@@ -21,10 +21,16 @@ _HOLDERS_OF_STARS = (ast.Call, ast.List, ast.Tuple, ast.Set, ast.ClassDef, ast.a
 
 def compile_failure(index: Index) -> SyntaxError | None:
     """`ast.parse` accepts a misplaced `await`. Compiling is slow, so it only confirms a suspicion."""
-    if not any(is_suspect(index, scope) for scope in index.scopes.values() for is_suspect in _SUSPICIONS):
+    if not any(_is_suspect(index, scope) for scope in index.scopes.values()):
         return None
     error = compile_error(index.tree)
     return error if isinstance(error, SyntaxError) else None
+
+
+def _is_suspect(index: Index, scope: Scope) -> bool:
+    if _has_misplaced_keyword(scope) or _repeats_parameter(scope):
+        return True
+    return any(_SUSPICIONS[kind](index, scope) for kind in _SUSPICIONS.keys() & scope.nodes.keys())
 
 
 def _jumps_outside_loop(index: Index, scope: Scope) -> bool:
@@ -39,12 +45,14 @@ def _has_stray_star(index: Index, scope: Scope) -> bool:
     return not all(isinstance(index.parents[star], _HOLDERS_OF_STARS) for star in scope.all(ast.Starred))
 
 
-def _repeats_name(index: Index, scope: Scope) -> bool:
-    """A keyword in one call, or a parameter."""
+def _repeats_keyword(index: Index, scope: Scope) -> bool:
     names = [(index.parents[given], given.arg) for given in scope.all(ast.keyword) if given.arg]
-    if isinstance(scope, Function):
-        names += [(scope.node, parameter.name) for parameter in scope.parameters]
     return len(set(names)) < len(names)
+
+
+def _repeats_parameter(scope: Scope) -> bool:
+    parameters = scope.parameters if isinstance(scope, Function) else []
+    return len({parameter.name for parameter in parameters}) < len(parameters)
 
 
 def _has_misplaced_import(index: Index, scope: Scope) -> bool:
@@ -58,7 +66,7 @@ def _has_misplaced_import(index: Index, scope: Scope) -> bool:
     return False
 
 
-def _has_misplaced_keyword(index: Index, scope: Scope) -> bool:
+def _has_misplaced_keyword(scope: Scope) -> bool:
     kinds = scope.nodes.keys()
     if not isinstance(scope, Function):
         return not kinds.isdisjoint(_ONLY_IN_FUNCTIONS)
@@ -84,14 +92,16 @@ def _has_bad_declaration(index: Index, scope: Scope) -> bool:
     return False
 
 
-_SUSPICIONS = (
-    _jumps_outside_loop,
-    _has_stray_star,
-    _repeats_name,
-    _has_misplaced_import,
-    _has_misplaced_keyword,
-    _has_bad_declaration,
-)
+# What to look for in a scope that has a kind of node.
+_SUSPICIONS: dict[type, Callable[[Index, Scope], bool]] = {
+    ast.Break: _jumps_outside_loop,
+    ast.Continue: _jumps_outside_loop,
+    ast.Starred: _has_stray_star,
+    ast.keyword: _repeats_keyword,
+    ast.ImportFrom: _has_misplaced_import,
+    ast.Global: _has_bad_declaration,
+    ast.Nonlocal: _has_bad_declaration,
+}
 
 
 def newer_syntax(source: Source, index: Index) -> Iterator[tuple[ast.AST, str]]:
@@ -147,7 +157,7 @@ def _new_in_fstring(literal: str, fields: list[str]) -> str | None:
 
 def markdown_fence(source: Source, error: SyntaxError) -> Span | None:
     """The fence around code that was copied from a chat or a web page, if that is what Python refuses."""
-    fences = [number for number, line in enumerate(source.lines, 1) if _FENCE.fullmatch(line)]
+    fences = [number for number, line in enumerate(source.lines, 1) if re.fullmatch(_FENCE, line)]
     if not fences:
         return None
     if error.lineno in fences:

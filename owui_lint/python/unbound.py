@@ -4,6 +4,7 @@ Following a variable is slow and nearly all are sound, so each is first judged b
 """
 
 import ast
+import sys
 from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
@@ -35,13 +36,34 @@ def unbound_reads(program: Program) -> Iterator[Unbound]:
     index = program.index
     for scope in index.scopes.values():
         if type(scope) is Function or scope is index.module:
-            for name, bindings in scope.bindings.items():
+            for name, bindings in _unsettled_variables(index, scope):
                 first = min(bindings, key=start_of) if len(bindings) > 1 else bindings[0]
                 for read in _doubtful_reads(index, scope, name, first):
                     found = _judge(program, scope, read, first)
                     if found and not is_provided_for(program, read):
                         yield found
     yield from _early_in_class_bodies(program)
+
+
+def _unsettled_variables(index: Index, scope: Scope) -> Iterator[tuple[str, list[ast.AST]]]:
+    """The hot loop. It leaves out parameters, and what is assigned once and read further down that block."""
+    parents, all_reads = index.parents, scope.reads
+    for name, bindings in scope.bindings.items():
+        if len(bindings) == 1:
+            statement = parents[bindings[0]]
+            if type(statement) is ast.arguments:
+                continue
+            if type(statement) is ast.Assign:
+                top = statement.end_lineno or 0
+                holder = parents[statement]
+                last = holder if holder is scope.node else block_of(statement, holder)[-1]
+                bottom = getattr(last, "end_lineno", sys.maxsize)
+                for read in all_reads.get(name, ()):
+                    if not top < read.lineno <= bottom:
+                        break
+                else:
+                    continue
+        yield name, bindings
 
 
 def reusing_handlers(index: Index, name: str, scope: Scope) -> list[ast.ExceptHandler]:

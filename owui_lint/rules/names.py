@@ -104,6 +104,8 @@ def _how_to_define(ext: Extension, read: ast.Name) -> str:
         cls = scope.parent
         if isinstance(cls, Class) and scope.is_bound and ext.classes.member(cls, name):
             return f"write 'self.{name}'"
+    if isinstance(scope, Class) and isinstance(scope.parent, Class) and name in scope.parent.bindings:
+        return f"an inner class cannot see it: move this code out into the body of {scope.parent.name}"
     if meant := nearest(name, _visible_names(scope), 0.86):
         return f"write '{meant}' if that is meant, or else import or define it"
     return "import or define it"

@@ -51,9 +51,8 @@ def rewritten_text(ext: Extension) -> Hits:
     `open_webui.` is inserted after every `from` that is followed by `utils`, `apps`, `main` or `config`, in
     strings and in a tool's docstring too. The stored source changes with it.
 
-    Fix: splits the literal in two, or writes the space as `\\x20` inside triple quotes. Safe if the new
-    literal has the same value and the text is not an import. No fix for a docstring or the header, which
-    have to be reworded.
+    Fix: splits the literal in two. Safe if it keeps its value and the text is not an import. No fix for a
+    docstring or the header, which have to be reworded.
 
     Example:
         class Tools:

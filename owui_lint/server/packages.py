@@ -33,7 +33,7 @@ TABLE = Path(__file__).with_name("packages.tsv")
 
 IMAGE_EXTRA = "all"  # The Docker image has the packages of this extra.
 
-_REQUIREMENT = re.compile(
+_REQUIREMENT = (
     r"""\s*(?P<name>[A-Za-z0-9][\w.-]*)(?:\[.*?\])?\s*(?:==\s*(?P<pin>[0-9][\w.]*)(?![\w.*]))?"""
     r"""(?:.*;.*\bextra\s*==\s*["'](?P<extra>[^"']*))?"""
 )
@@ -134,7 +134,7 @@ def _differences(server: Version) -> dict[str, Installed | None]:
 
 def _direct_requirements(lines: list[str]) -> dict[str, Installed]:
     found = {}
-    for requirement in filter(None, map(_REQUIREMENT.match, lines)):
+    for requirement in filter(None, (re.match(_REQUIREMENT, line) for line in lines)):
         name, pin, extra = normalised(requirement["name"]), requirement["pin"], requirement["extra"]
         if pin and not extra:
             found[name] = Installed(Origin.PINNED, pin)

@@ -131,6 +131,7 @@ def test_code_that_is_not_plainly_dead(top, members, body):
             "return Row()",
             "line 3 never runs",
         ),
+        ("", "_size = 1\nclass Inner:\n    size = _size", "return ''", "into the body of Tools"),
         ("", "", "return zebra", "import or define it"),
     ],
 )
@@ -182,6 +183,18 @@ def test_the_import_is_unsafe_where_a_call_returns_today(risky):
     body = f"try:\n    return {risky}\nexcept Exception:\n    return 'fallback'"
     text = tool(body, members="def _dump(self): return json.dumps(1)")
     assert (call(fixed(text)), call(fixed(text, unsafe=True))) == ("fallback", "1")
+
+
+@pytest.mark.parametrize(
+    ("job", "safety"),
+    [
+        ("await self._dump()", "safe"),
+        ("await asyncio.gather(self._dump(), return_exceptions=True)", "unsafe"),
+    ],
+)
+def test_the_import_is_unsafe_where_the_error_may_be_swallowed(job, safety):
+    text = tool(f"return str({job})", top="import asyncio", members="async def _dump(self): json.dumps(1)")
+    assert [finding.safety for finding in own(text)] == [safety]
 
 
 @pytest.mark.parametrize(

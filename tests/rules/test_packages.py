@@ -91,6 +91,11 @@ def test_an_import_in_a_call_may_be_behind_a_test(top, test):
     assert "OWU107" not in codes(extension(top, body=f"if {test}:\n    import fpdf\nreturn ''"))
 
 
+@pytest.mark.parametrize(("module", "found"), [("fpdf", ["OWU107"]), ("habana_frameworks", [])])
+def test_an_import_in_a_branch_counts_only_if_a_server_had_it(module, found):
+    assert codes(extension("", body=f"if id(self):\n    import {module}\nreturn ''")) == found
+
+
 def test_a_requirement_provides_what_it_needs():
     assert codes(extension("import fontTools", "fpdf2"), "0.12.4") == []
 
