@@ -11,7 +11,6 @@ PACKAGE = ROOT / "owui_lint"
 RULE_MODULES = {rule.check.__module__ for rule in RULES.values()}
 LAYERS = [
     {"server", "python"},
-    {"analysis"},
     {"extension"},
     {"surface", "plans"},
     {"findings"},
