@@ -1,7 +1,8 @@
 """The oldest release on which a file works."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ..python.source import start_of
@@ -23,7 +24,9 @@ class Requirement(NamedTuple):
     release: Version
     what: str
     node: ast.AST
-    without: str = "it fails"  # what an older release does
+    # Whether the file gets by on a release that lacks it. This is costly, so it is asked last.
+    gets_by: Callable[[Version], bool]
+    without: str = "it fails"  # what such a release does
 
 
 def newest_requirement(ext: Extension, floor: Version) -> Requirement | None:
@@ -31,10 +34,11 @@ def newest_requirement(ext: Extension, floor: Version) -> Requirement | None:
     floor = max(floor, versions.RELEASES[0])
     if floor >= ext.server:
         return None
-    found = [*_imports(ext, floor), *_uses(ext, floor), *_behaviours(ext, floor)]
+    found = [*_names(ext, floor), *_calls(ext), *_behaviours(ext)]
     unmet = [each for each in found if floor < each.release <= ext.server]
     unmet.sort(key=lambda each: start_of(each.node))
-    return max(unmet, key=lambda each: each.release, default=None)
+    unmet.sort(key=lambda each: each.release, reverse=True)
+    return next((each for each in unmet if not each.gets_by(table.previous(each.release))), None)
 
 
 def _arrival(ext: Extension, path: str, floor: Version) -> Version | None:
@@ -44,61 +48,53 @@ def _arrival(ext: Extension, path: str, floor: Version) -> Version | None:
     return min(api.arrival(path, floor) or ext.server, ext.server)
 
 
-def _imports(ext: Extension, floor: Version) -> Iterator[Requirement]:
+def _names(ext: Extension, floor: Version) -> Iterator[Requirement]:
     for imported in server_imports(ext):
-        release = _arrival(ext, imported.path, floor)
-        if release and not is_optional_import(ext, imported, table.previous(release)):
-            yield Requirement(release, f"'{imported.path}'", imported.alias)
-
-
-def _uses(ext: Extension, floor: Version) -> Iterator[Requirement]:
+        if release := _arrival(ext, imported.path, floor):
+            gets_by = partial(is_optional_import, ext, imported)
+            yield Requirement(release, f"'{imported.path}'", imported.alias, gets_by)
     for node, member in accesses(ext):
-        # What came with its owner is the import's concern.
         release = _arrival(ext, member.path, floor)
+        # What came together with its owner is the import's concern.
         if release and api.exists(member.owner.path, table.previous(release)):
-            if not is_adaptive(ext, node, table.previous(release)):
-                yield Requirement(release, member.label, node)
+            yield Requirement(release, member.label, node, partial(is_adaptive, ext, node))
+
+
+def _calls(ext: Extension) -> Iterator[Requirement]:
     for call in server_calls(ext):
-        for each in filter(None, [_await_needs(ext, call), _argument_needs(ext, call, floor)]):
-            if each.release > floor and not is_adaptive(ext, call.node, table.previous(each.release)):
-                yield each
+        gets_by = partial(is_adaptive, ext, call.node)
+        if release := _awaitable_since(ext, call):
+            yield Requirement(release, f"awaiting {call.callee.label}", call.node, gets_by)
+        if release := _fitting_since(ext, call):
+            yield Requirement(release, f"this call of {call.callee.label}", call.node, gets_by)
 
 
-def _await_needs(ext: Extension, call: ServerCall) -> Requirement | None:
+def _awaitable_since(ext: Extension, call: ServerCall) -> Version | None:
     path = call.callee.path
     release = api.since(path, ext.server) if call.callee.is_async and awaiting(ext, call) else None
-    if not release or api.lookup(path, table.previous(release)).kind != "def":
-        return None
-    return Requirement(release, f"awaiting {call.callee.label}", call.node)
+    return release if release and api.lookup(path, table.previous(release)).kind == "def" else None
 
 
-def _argument_needs(ext: Extension, call: ServerCall, floor: Version) -> Requirement | None:
+def _fitting_since(ext: Extension, call: ServerCall) -> Version | None:
     """The release from which the function has taken these arguments."""
     today = binding(ext, call, ext.server)
-    first = ext.server
-    for release in table.earlier(ext.server) if today and today.fits else ():
-        if release < floor:
-            break
-        if (then := binding(ext, call, release)) and not then.fits:
-            return Requirement(first, f"this call of {call.callee.label}", call.node)
-        first = release
+    if not today or not today.fits:
+        return None
+    symbol = call.callee.symbol
+    for release in table.changed_in(symbol.module, symbol.name, ext.server):
+        if (then := binding(ext, call, table.previous(release))) and not then.fits:
+            return release
     return None
 
 
-def _behaviours(ext: Extension, floor: Version) -> Iterator[Requirement]:
-    found = [Requirement(*feature) for feature in features(ext)]
+def _behaviours(ext: Extension) -> Iterator[Requirement]:
+    found = [(each.release, each.what, each.node, each.without) for each in features(ext)]
     for release, what, node in release_needs(ext):
-        found.append(
-            Requirement(release, what, node, "it fails" if isinstance(node, ast.arg) else "it never runs")
-        )
+        found.append((release, what, node, "it fails" if isinstance(node, ast.arg) else "it never runs"))
     for need in declaration_needs(ext):
         # A few old releases had a bug with some parameters. No header is expected to exclude those.
         if need.release != schemas.TYPE_OPTIONAL:
-            found.append(
-                Requirement(need.release, need.what, need.node, "the form may show no control for it")
-            )
-    for each in found:
-        if each.release > max(floor, _OLDEST_IN_USE) and not is_skipped(
-            ext, each.node, table.previous(each.release)
-        ):
-            yield each
+            found.append((need.release, need.what, need.node, "the form may show no control for it"))
+    for release, what, node, without in found:
+        if release > _OLDEST_IN_USE:
+            yield Requirement(release, what, node, partial(is_skipped, ext, node), without)

@@ -89,7 +89,7 @@ def is_fallback(ext: Extension, old: OldSettings) -> bool:
 
 def _conditions(ext: Extension, node: ast.AST) -> set[object]:
     """The guards that hold at a node, and what would catch its errors."""
-    return {*ext.guards.at(node), ext.guards.catcher(node, "ImportError")} - {None}
+    return set(filter(None, [*ext.guards.at(node), ext.guards.catcher(node, "ImportError")]))
 
 
 def _is_config(imported: Import) -> bool:

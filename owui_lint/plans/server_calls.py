@@ -91,8 +91,9 @@ def _other_change(ext: Extension, call: ServerCall) -> str:
 
 
 def _releases_where_sync(ext: Extension, call: ServerCall) -> list[Version]:
+    """One release for each form that the function has had, from the header's required version on."""
     floor = required_version(ext) or ()
-    older = [release for release in table.earlier(ext.server) if release >= floor]
+    older = [release for release in api.earlier_forms(call.callee.path, ext.server) if release >= floor]
     return [release for release in older if api.lookup(call.callee.path, release).kind == "def"]
 
 

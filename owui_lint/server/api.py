@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from . import table
@@ -212,6 +213,7 @@ def types_of(symbol: Symbol, server: Version) -> Types:
     return found.pop() if len(found) == 1 else ()
 
 
+@cache
 def _types(module: str, written: str, release: Version, depth: int) -> Types:
     if not written or depth > _DEEPEST:
         return ()
@@ -238,15 +240,25 @@ def _evaluate(node: ast.expr, module: str, release: Version, depth: int) -> Type
     return (Type(cls.path),) if cls.kind == "class" else ()
 
 
+@cache
+def earlier_forms(path: str, server: Version) -> list[Version]:
+    """The last release with each kind, signature or type that a path had before `server`, latest first."""
+    releases = [server, *table.earlier(server)]
+    forms = [_form(path, release) for release in releases]
+    return [release for release, (new, old) in zip(releases[1:], pairwise(forms), strict=True) if old != new]
+
+
+def _form(path: str, release: Version) -> tuple[str, str | None, Types]:
+    symbol = lookup(path, release)
+    return symbol.kind, symbol.entry.signature, types_of(symbol, release)
+
+
+@cache
 def since(path: str, server: Version) -> Version | None:
     """The release from which a path has been of the kind that it is on `server`; None for all known."""
     kind = lookup(path, server).kind
-    first = server
-    for release in table.earlier(server):
-        if _resolve(path, release).kind != kind:
-            return first
-        first = release
-    return None
+    steps = pairwise([server, *table.earlier(server)])
+    return next((new for new, old in steps if _resolve(path, old).kind != kind), None)
 
 
 def arrival(path: str, server: Version) -> Version | None:

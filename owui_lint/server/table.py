@@ -49,6 +49,13 @@ def entry(module: str, name: str, release: Version) -> Entry | None:
     return decode(found) if found else None
 
 
+def changed_in(module: str, name: str, server: Version) -> list[Version]:
+    """The releases up to a server in which an entry may have changed, latest first."""
+    known = [versions.parse(since) or () for since in histories(module).get(name, {})]
+    unseen: list[Version] = [server] if isinstance(server, SourceRelease) else []
+    return [*unseen, *(release for release in reversed(known) if release <= server)]
+
+
 def has_module(module: str, release: Version) -> bool:
     if isinstance(release, SourceRelease):
         return release.package.has_module(module)

@@ -241,7 +241,8 @@ def test_a_marker_is_left():
         "pass user=await Users" in only(calling("return await get_memories(__request__)"), "OWU808").message
     )
     text = calling(f"await upload_file_handler(__request__, input(), user={USER})\nreturn ''")
-    assert fixed(text, unsafe=True) == text.replace(f"user={USER})", f"user={USER}, metadata=None)")
+    mended = fixed(text, unsafe=True)
+    assert "metadata=None" in mended and codes(mended) == []
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,13 @@ else:
 def is_before(wanted):
     return [int(part) for part in running.split(".")] < wanted
 
+def has_thing():
+    try:
+        from open_webui.utils.gone import thing
+    except ImportError:
+        return False
+    return True
+
 def is_old():
     if inspect.iscoroutinefunction(Users.get_user_by_id):
         return False
@@ -173,6 +180,7 @@ def under(test):
         'version("open-webui") < "0.9"',
         "is_before([0, 9])",
         "is_old()",
+        "has_thing()",
         "OLD",
         "self._legacy_version < (0, 9, 0)",
         "not HAS_CONFIG",
