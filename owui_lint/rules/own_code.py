@@ -2,6 +2,7 @@
 
 from ..extension.base import Extension
 from ..extension.liveness import is_live
+from ..extension.model_calls import incomplete_models
 from ..extension.valves import misplaced, valve_models
 from ..findings import Hit, Outcome
 from ..python.absent_members import Absent, absent_members, member_names
@@ -74,7 +75,8 @@ def wrong_arguments(ext: Extension) -> Hits:
 
     An argument is missing, one too many, given twice or has a name that the function does not take. The
     call raises TypeError. Calls through `asyncio.to_thread` and `functools.partial` count too, and a
-    function with a decorator that may change its parameters does not.
+    function with a decorator that may change its parameters does not. A pydantic model that is built without
+    a required field raises ValidationError, and is reported too.
 
     Example:
         class Tools:
@@ -86,6 +88,7 @@ def wrong_arguments(ext: Extension) -> Hits:
             def _stamp(self, time: str, zone: str) -> str:
                 return f"{time} {zone}"
     '''
+    yield from _incomplete_models(ext)
     for misfit in misfit_calls(ext.program):
         call = misfit.site.call
         # OWU504 reports an injected argument that is not passed on.
@@ -96,6 +99,16 @@ def wrong_arguments(ext: Extension) -> Hits:
         outcome = outcome_of_error(ext, call)
         effect = "the call raises TypeError" if outcome is Outcome.RAISES else None
         yield Hit(call.func, problem, outcome, remedy, effect=effect)
+
+
+def _incomplete_models(ext: Extension) -> Hits:
+    for call, model, missing in incomplete_models(ext):
+        if is_live(ext, call):
+            problem = f"the model {quoted(model.name)} is built without the keyword {listed(missing)}"
+            remedy = f"pass '{missing[0]}=...', or give the field a default, which even an Optional one needs"
+            outcome = outcome_of_error(ext, call)
+            effect = "pydantic refuses the call" if outcome is Outcome.RAISES else None
+            yield Hit(call.func, problem, outcome, remedy, effect=effect)
 
 
 def _explain_misfit(misfit: MisfitCall) -> tuple[str, str]:

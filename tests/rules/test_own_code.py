@@ -212,3 +212,29 @@ def test_an_injected_argument_that_is_not_passed_on_is_one_finding():
 def test_a_method_with_no_parameters_at_all():
     (finding,) = findings(tool("return self._name()", members="def _name(): return 'a'"))
     assert "no 'self'" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("members", "arguments", "is_reported"),
+    [
+        ("text: str", "txt='a'", True),
+        ("text: str | None", "", True),
+        ("text: str = Field(description='Any.')", "", True),
+        ("text: str", "text='a', other=1", False),
+        ("text: str", "**{'text': 'a'}", False),
+        ("text: str = Field('a')", "", False),
+        ("text: str = Field(alias='txt')", "txt='a'", False),
+        ("text: ClassVar[str]\n    _cache: dict", "", False),
+        ("text: str\n    model_config = {'alias_generator': str.upper}", "TEXT='a'", False),
+        ("text: str\n    def __init__(self): super().__init__(text='a')", "", False),
+    ],
+)
+def test_a_model_that_is_built_without_a_required_field(members, arguments, is_reported):
+    imports = "from typing import ClassVar\nfrom pydantic import BaseModel, Field"
+    text = tool(f"Note({arguments})\nreturn 'done'", top=f"{imports}\nclass Note(BaseModel):\n    {members}")
+    assert codes(text) == ["OWU424"] * is_reported
+    if is_reported:
+        with pytest.raises(ValueError, match="Field required"):
+            call(text)
+    else:
+        assert call(text) == "done"
