@@ -15,6 +15,7 @@ from ..server.shapes import MESSAGE
 from ..server.versions import Version
 from .base import Extension, cached
 from .lookups import Access, Lookup, is_provided_for, lookups
+from .near_keys import fits
 from .reach import may_run
 from .shapes import HandedDict, Payload, stores_into
 from .tested import parts_of_test
@@ -44,7 +45,31 @@ def absent_keys(ext: Extension) -> Iterator[AbsentKey]:
     """Those whose absence the code has no answer to."""
     for absent in _all_absent(ext).values():
         if not _is_handled(ext, absent) and may_run(ext, absent.lookup.node):
-            yield absent
+            yield from _without_wrong_guess(ext, absent)
+
+
+def _without_wrong_guess(ext: Extension, absent: AbsentKey) -> Iterator[AbsentKey]:
+    """Where the near key is not what the code wants, only a lookup that raises is left, with no hint."""
+    if absent.meant not in absent.shape.fields or _wants_near_key(ext, absent):
+        yield absent
+    elif absent.lookup.access is Access.DEMANDS and not _is_tested_first(ext, absent.lookup):
+        if not is_provided_for(ext, absent.lookup.node, "KeyError"):
+            yield absent._replace(meant="")
+
+
+def _wants_near_key(ext: Extension, absent: AbsentKey) -> bool:
+    """By how the value is used. If that shows nothing, one who also reads the real key knows both."""
+    fit = fits(ext, same_key_nearby(ext, absent.lookup), absent.shape.fields[absent.meant])
+    if fit is not None:
+        return fit
+    return absent.is_typo or not _reads(ext, ext.index.scope_of(absent.lookup.node), absent.meant)
+
+
+def same_key_nearby(ext: Extension, lookup: Lookup) -> list[Lookup]:
+    """The lookups in its function that ask in vain for the same key, itself included."""
+    scope = ext.index.scope_of(lookup.node)
+    namesakes = [other for other in lookups(ext).values() if other.key == lookup.key and not other.fields]
+    return [other for other in namesakes if ext.index.scope_of(other.node) is scope]
 
 
 def _is_handled(ext: Extension, absent: AbsentKey) -> bool:

@@ -1,7 +1,7 @@
 """Code that takes a message's content for text, though it is a list of parts when an image is attached."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -25,22 +25,25 @@ class TextUse(NamedTuple):
     lookup: Lookup  # where the content is read
     use: Use  # the first place that needs it to be text
     raises: bool  # Otherwise the list ends up mangled.
-    is_sure: bool  # whether a user's message in an ordinary chat gets there
+
+
+def text_uses(ext: Extension, sure: bool) -> Iterator[TextUse]:
+    """Those to which a user's message in an ordinary chat is sure to get, or else the others."""
+    for lookup in _content_reads(ext):
+        if sure and _is_rarely_parts(ext, lookup):
+            continue
+        uses = [use for use in _uses_as_text(ext, lookup) if _is_unprepared(ext, lookup, use)]
+        first_sure = next((use for use in uses if _is_sure(ext, lookup, use)), None)
+        if uses and sure == bool(first_sure):
+            first = first_sure or uses[0]
+            yield TextUse(lookup, first, not (_extends_the_list(first) or first.how is How.FORMATTED))
+
+
+def _is_rarely_parts(ext: Extension, lookup: Lookup) -> bool:
+    return all(parts.is_rare for parts in ext.values.of(lookup.node).each(ContentParts))
 
 
 @cached
-def text_uses(ext: Extension) -> list[TextUse]:
-    found = []
-    for lookup in _content_reads(ext):
-        uses = [use for use in _uses_as_text(ext, lookup) if _is_unprepared(ext, lookup, use)]
-        sure = [use for use in uses if _is_sure(ext, lookup, use)]
-        if uses:
-            first = (sure or uses)[0]
-            raises = not (_extends_the_list(first) or first.how is How.FORMATTED)
-            found.append(TextUse(lookup, first, raises, bool(sure)))
-    return found
-
-
 def _content_reads(ext: Extension) -> list[Lookup]:
     reads = [lookup for lookup in lookups(ext).values() if lookup.key == "content"]
     return [read for read in reads if read.gives_value and _may_be_parts(ext, read.node)]
@@ -118,15 +121,14 @@ def _is_unprepared(ext: Extension, lookup: Lookup, use: Use) -> bool:
 
 
 def _is_sure(ext: Extension, lookup: Lookup, use: Use) -> bool:
-    if all(parts.is_rare for parts in ext.values.of(lookup.node).each(ContentParts)):
-        return False
-    if _extends_the_list(use) or _is_flattened(ext) or _follows_refusal(ext, lookup.node):
+    if _is_rarely_parts(ext, lookup) or _extends_the_list(use) or _follows_refusal(ext, lookup.node):
         return False
     if not may_be_users(ext, lookup.owner, partial(_tests_type, ext)):
         return False
     if any(_is_guarded(ext, node, _tests_length) for node in (lookup.node, use.node)):
         return False
-    return not _is_guarded(ext, use.node, leaves_out_users) or is_picked_as_users(ext, lookup.node)
+    is_users = not _is_guarded(ext, use.node, leaves_out_users) or is_picked_as_users(ext, lookup.node)
+    return is_users and not _is_flattened(ext)
 
 
 def _follows_refusal(ext: Extension, node: ast.AST) -> bool:
@@ -150,7 +152,8 @@ def _tests_type(ext: Extension, guard: Guard) -> bool:
             # No list of parts contains a word, or is among some words.
             is_found = guard.holds == isinstance(operator, ast.In)
             return is_found and any(_may_be_parts(ext, side) for side in (test.left, *test.comparators))
-    return not _type_tests(ext).isdisjoint(parts_of_test(ext, guard.test))
+    tests = _type_tests(ext)
+    return bool(tests) and not tests.isdisjoint(parts_of_test(ext, guard.test))
 
 
 def _tests_length(ext: Extension, guard: Guard) -> bool:
@@ -184,10 +187,9 @@ def _content_stores(ext: Extension) -> dict[ast.AST, ast.expr | None]:
 @cached
 def _is_flattened(ext: Extension) -> bool:
     """Whether the file replaces a list of parts, in the message itself, by text that it made from them."""
-    for value in _content_stores(ext).values():
-        if value is None or ext.values.of(value).kind is not str:
-            continue
-        parts_only = [node for node in ext.origins.ingredients(value) if isinstance(node, ast.expr)]
-        if any(ext.values.of(node).are_all(ContentParts) for node in parts_only):
-            return True
-    return False
+    holders = {use.node for lookup in _content_reads(ext) for use in ext.graph.uses(lookup.node)}
+    parts = {node for node in holders if held_by(ext.program, node).are_all(ContentParts)}
+    if not parts:
+        return False
+    texts = [value for value in _content_stores(ext).values() if value and ext.values.of(value).kind is str]
+    return any(not parts.isdisjoint(ext.origins.ingredients(text)) for text in texts)

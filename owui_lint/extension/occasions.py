@@ -14,7 +14,7 @@ from ..server.forms import Kind, Occasion
 from .base import Extension
 from .lookups import Access, Lookup, arguments, is_provided_for, lookups, way_between
 from .reach import may_run
-from .shapes import Handed, stores_into
+from .shapes import Handed, HandedDict, stores_into
 from .tested import parts_of_test
 
 _CHANNELS = (Kind.EMITTER, Kind.EVENT_CALL)
@@ -44,7 +44,31 @@ def missing_keys(ext: Extension) -> Iterator[MissingKey]:
             continue
         occasion = _first_possible(ext, occasions, node)
         if occasion and may_run(ext, node) and not is_provided_for(ext, node, "KeyError"):
-            yield MissingKey(lookup, occasion)
+            if not _follows_test_of_keys(ext, lookup):
+                yield MissingKey(lookup, occasion)
+
+
+def _follows_test_of_keys(ext: Extension, lookup: Lookup) -> bool:
+    """As under `if body.keys() & {"stream"}:`, or `if all(key in body for key in NEEDED):`."""
+
+    def is_guarded(place: ast.AST) -> bool:
+        parts = [part for test, _ in ext.guards.at(place) for part in ext.origins.ingredients(test)]
+        return any(_asks_for_several_keys(ext, part, lookup) for part in parts)
+
+    return ext.calls.holds_for_every_call(lookup.node, is_guarded)
+
+
+def _asks_for_several_keys(ext: Extension, node: ast.AST, lookup: Lookup) -> bool:
+    match node:
+        case ast.Attribute(value=owner, attr="keys"):
+            pass
+        case ast.Call(func=ast.Name(id="set") | ast.Attribute(attr="issubset" | "isdisjoint"), args=[owner]):
+            pass
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[owner]) if node not in lookups(ext):
+            pass
+        case _:
+            return False
+    return any(value.form in lookup.shapes for value in ext.values.of(owner).each(HandedDict))
 
 
 def nones_used(ext: Extension) -> Iterator[NoneUsed]:

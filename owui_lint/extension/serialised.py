@@ -4,8 +4,10 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..python.guards import block_of
 from ..python.library import Imported
 from ..python.scopes import keyword
+from ..python.source import end_of, start_of
 from ..python.uses import How, Use
 from ..python.value import ANY_KEY, UNKNOWN
 from ..server.forms import Kind, ListOf, MapOf, Shape, Type
@@ -38,13 +40,46 @@ def serialised(ext: Extension) -> Iterator[Serialised]:
         obstacles = sorted(_obstacles(form), key=lambda obstacle: _rank(ext, obstacle))
         if not obstacles:
             continue
-        uses = ext.graph.trail([source], lambda node: isinstance(node, ast.Dict))
-        changed = {key for use in uses for key in _changed_keys(ext, use)}
-        remaining = [obstacle for obstacle in obstacles if changed.isdisjoint((*obstacle.keys, ANY_KEY))]
+        uses = ext.graph.trail([source], _is_merge)
+        changed = {keys for use in uses for keys in _changed_keys(ext, use)}
+        remaining = [obstacle for obstacle in obstacles if not _is_among(obstacle, changed)]
         for use in uses if remaining else ():
-            if isinstance(use.site, ast.Call) and _is_serialised(ext, use, use.site):
+            for call in _serialising_calls(ext, use):
                 if way := way_between(ext, source, use.node, lambda value: value.kind is dict):
-                    yield Serialised(name, remaining[0], use.site, _last_at_home(ext, way))
+                    yield Serialised(name, remaining[0], call, _last_at_home(ext, way))
+
+
+def _is_merge(node: ast.expr) -> bool:
+    """`{**d}` or `d | {...}`."""
+    return isinstance(node, ast.Dict) or (isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr))
+
+
+def _is_among(obstacle: Obstacle, changed: set[tuple[object, ...]]) -> bool:
+    """Whether one of the changes is on the way to it."""
+    return any(
+        all(key in (wanted, ANY_KEY) for key, wanted in zip(keys, obstacle.keys, strict=False))
+        for keys in changed
+    )
+
+
+def _serialising_calls(ext: Extension, use: Use) -> Iterator[ast.Call]:
+    for later in _uses_after_store(ext, use.site) if use.how is How.STORED else [use]:
+        if isinstance(later.site, ast.Call) and _is_serialised(ext, later, later.site):
+            yield later.site
+
+
+def _uses_after_store(ext: Extension, target: ast.AST) -> list[Use]:
+    """What a function goes on to do with `body` after `body["user"] = ...`, if it leaves that item alone."""
+    if not isinstance(target, ast.Subscript) or not isinstance(target.value, ast.Name):
+        return []
+    bindings = ext.flow.bindings(target.value)
+    reads = [read for binding in bindings for read in ext.flow.readers(binding, target.value.id)]
+    statement = ext.index.statement(target)
+    block = block_of(statement, ext.index.parents[statement])
+    later = [read for read in reads if end_of(statement) <= start_of(read) < end_of(block[-1])]
+    uses = ext.graph.trail(later, _is_merge)
+    changed = {keys[0] for use in uses for keys in _changed_keys(ext, use)}
+    return uses if changed.isdisjoint((ext.containers.key(target.slice), ANY_KEY)) else []
 
 
 def _last_at_home(ext: Extension, way: list[ast.AST]) -> ast.AST:
@@ -78,22 +113,33 @@ def _rank(ext: Extension, obstacle: Obstacle) -> int:
     return len(_OBJECTS) if is_foreign else _OBJECTS.index(obstacle.kind)
 
 
-def _changed_keys(ext: Extension, use: Use) -> Iterator[object]:
-    """The keys that a use takes out or replaces."""
+def _changed_keys(ext: Extension, use: Use) -> Iterator[tuple[object, ...]]:
+    """What a use takes out or replaces, each by the keys that lead to it."""
     site, key_of = use.site, ext.containers.key
     if use.is_nested:
         return
-    if isinstance(site, ast.Subscript) and use.how is How.ITEM:
-        if type(site.ctx) is not ast.Load:
-            yield key_of(site.slice)
-        elif isinstance(parent := ext.index.parents[site], ast.Subscript | ast.Attribute):
-            is_edited = type(parent.ctx) is not ast.Load or getattr(parent, "attr", "") == "pop"
-            yield from [key_of(site.slice)] if is_edited else ()
-    elif isinstance(site, ast.Attribute) and site.attr in ("pop", "update"):
-        call = ext.index.call_of(site)
-        yield key_of(call.args[0]) if call and call.args and site.attr == "pop" else ANY_KEY
-    elif isinstance(site, ast.Dict) and use.how is How.SPREAD:
-        yield from (key_of(key) for key in site.keys if key)
+    if isinstance(site, ast.Dict) and use.how is How.SPREAD:
+        yield from ((key_of(key),) for key in site.keys if key)
+    elif isinstance(site, ast.BinOp | ast.AugAssign) and isinstance(site.op, ast.BitOr):
+        added = site.right if isinstance(site, ast.BinOp) else site.value
+        if added is not use.node:
+            keys = added.keys if isinstance(added, ast.Dict) else [None]
+            yield from ((key_of(key) if key else ANY_KEY,) for key in keys)
+    else:
+        yield from _changed_inside(ext, use.node)
+
+
+def _changed_inside(ext: Extension, node: ast.AST) -> Iterator[tuple[object, ...]]:
+    """Follow `d[a][b]` to an assignment, a `del`, `pop` or `update`."""
+    keys: tuple[object, ...] = ()
+    while isinstance(parent := ext.index.parents[node], ast.Subscript) and parent.value is node:
+        node, keys = parent, (*keys, ext.containers.key(parent.slice))
+        if type(parent.ctx) is not ast.Load:
+            yield keys
+    if isinstance(parent, ast.Attribute) and parent.attr in ("pop", "update"):
+        call = ext.index.call_of(parent)
+        is_named = call and call.args and parent.attr == "pop"
+        yield (*keys, ext.containers.key(call.args[0]) if call and is_named else ANY_KEY)
 
 
 def _is_serialised(ext: Extension, use: Use, call: ast.Call) -> bool:

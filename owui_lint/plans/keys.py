@@ -2,9 +2,9 @@
 
 import ast
 
-from ..extension.absent_keys import AbsentKey
+from ..extension.absent_keys import AbsentKey, same_key_nearby
 from ..extension.base import Extension
-from ..extension.lookups import Access, Lookup, lookups
+from ..extension.lookups import Access, Lookup
 from ..extension.shapes import HandedDict
 from ..python.scopes import Function, last_name
 from ..python.uses import How, Use
@@ -27,7 +27,7 @@ def code_for(place: Place, quote: str = "'") -> str:
 @plan
 def read_elsewhere(ext: Extension, absent: AbsentKey) -> Fix:
     """All its lookups in the function change, since a test that starts to hold lets the others run."""
-    namesakes = _same_key_nearby(ext, absent.lookup)
+    namesakes = same_key_nearby(ext, absent.lookup)
     if not absent.place:
         steps: list[Step] = [_respelt(ext, lookup, absent.meant) for lookup in namesakes]
         return Fix.unsafe(f"Change the key to '{absent.meant}'", steps, _RISK)
@@ -67,12 +67,6 @@ def _quote(ext: Extension, lookup: Lookup) -> str:
     if written not in (f"'{lookup.key}'", f'"{lookup.key}"'):
         raise Withheld("the key is not written out there")
     return written[0]
-
-
-def _same_key_nearby(ext: Extension, lookup: Lookup) -> list[Lookup]:
-    scope = ext.index.scope_of(lookup.node)
-    namesakes = [other for other in lookups(ext).values() if other.key == lookup.key and not other.fields]
-    return [other for other in namesakes if ext.index.scope_of(other.node) is scope]
 
 
 def _only_reads(lookup: Lookup) -> bool:

@@ -28,9 +28,8 @@ def image_message_as_text(ext: Extension) -> Hits:
     -           return body["messages"][-1]["content"].upper()
     +           return get_content_from_message(body["messages"][-1]).upper()
     """
-    for found in text_uses(ext):
-        if found.is_sure:
-            yield _hit(ext, found, "a user's message has a list as its content when an image is attached")
+    for found in text_uses(ext, sure=True):
+        yield _hit(ext, found, "a user's message has a list as its content when an image is attached")
 
 
 @rule("OWU908", WARNING)
@@ -50,9 +49,8 @@ def content_assumed_text(ext: Extension) -> Hits:
                         message["content"] = message["content"].strip()
                 return body
     """
-    for found in text_uses(ext):
-        if not found.is_sure:
-            yield _hit(ext, found, "this content may be a list of parts")
+    for found in text_uses(ext, sure=False):
+        yield _hit(ext, found, "this content may be a list of parts")
 
 
 def _hit(ext: Extension, found: TextUse, problem: str) -> Hit:

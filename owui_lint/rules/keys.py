@@ -31,6 +31,7 @@ def key_never_there(ext: Extension) -> Hits:
     `__metadata__`, so there only three kinds are reported: a misspelling, a key that the server keeps
     elsewhere, and one that the target release does not have. `body` differs by hook: a pipe's and an outlet's
     have no `metadata`. A key that the file sets itself, or for which it has another source, is left alone.
+    A key counts as misspelt only if its value is used as that of the real one could be.
 
     Fix: corrects the spelling, or reads the key from where it is, and declares `__metadata__` if need be.
     Unsafe, as the code starts to get a value. No fix where a helper has no access to the right dict.

@@ -198,6 +198,9 @@ POST = "def _post(self, data):\n    return requests.post('url', json=data)"
         ("self._post({'user': dict(__user__)})", POST, "line 4 raises"),
         ("__user__.pop('valves')\njson.dumps(__user__)", USER_VALVES, "date_of_birth"),
         ("json.dumps(__metadata__)", "", "function"),
+        ("json.dumps(__user__ | {'a': 1})", USER_VALVES, "UserValves"),
+        ("json.dumps(__user__ | {'valves': None})", USER_VALVES, "date_of_birth"),
+        ("body['user'] = __user__\nself._post(body)", POST, "line 4 raises"),
         ("await __event_emitter__({'type': 'mine', 'data': __user__})", USER_VALVES, "UserValves"),
     ],
 )
@@ -211,6 +214,11 @@ def test_objects_on_their_way_into_json(body, members, words):
     [
         "json.dumps(body)",
         "json.dumps(__user__, default=str)",
+        "json.dumps(__user__ | self.plain)",
+        "json.dumps(body)\nbody['user'] = __user__",
+        "body['user'] = __user__\ndel body['user']\njson.dumps(body)",
+        "body['user'] = __user__\nbody['user'].pop('valves')\njson.dumps(body)",
+        "if self.flag:\n    body['user'] = __user__\nelse:\n    json.dumps(body)",
         "json.dumps({key: __user__[key] for key in ('id', 'name')})",
         "json.dumps(self._plain(__user__))",
         "who = dict(__user__)\nfor key in who:\n    who[key] = str(who[key])\njson.dumps(who)",
@@ -225,3 +233,56 @@ def test_what_is_json(body):
 def test_an_inlets_body_held_a_model_object_for_a_few_releases():
     text = hook("json.dumps(body)", name="inlet")
     assert [bool(reported("OWU508", text, release)) for release in ("0.5.7", "0.5.10", None)] == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("key", "count"), [("'trace'", 1), ("'model'", 0), ("self.key", 0)])
+def test_only_a_change_on_the_way_to_the_object_removes_it(key, count):
+    text = hook(f"body['metadata'][{key}] = 1\njson.dumps(body)", name="inlet")
+    assert len(reported("OWU508", text, "0.5.10")) == count
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "body.keys() & {'stream'}",
+        "{'stream', 'model'} <= set(body)",
+        "{'stream'}.issubset(body)",
+        "all(key in body for key in ('stream', 'model'))",
+    ],
+)
+def test_a_test_of_several_keys_is_a_guard(test):
+    assert not reported("OWU507", hook(f"if {test}:\n    print(body['stream'])"))
+    assert reported("OWU507", hook(f"if {test}:\n    pass\nprint(body['stream'])"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "wanted: list[str] | None = body.get('models')\nprint(wanted)",
+        "print([name for name in self.names if name in body.get('models')])",
+        "for name in body.get('models') or ():\n    print(name)",
+        "print(body.get('models', []))",
+        "print(body.get('message', {}))",
+        "print(body.get('message').get('content'))",
+        "if 'message' in body:\n    print(body['message']['content'])",
+        "print(body['model'], body.get('models'))",
+    ],
+)
+@pytest.mark.parametrize("name", ["inlet", "action"])
+def test_an_optional_key_that_is_not_used_like_its_neighbour(body, name):
+    assert not reported("OWU506", hook(body, name=name))
+
+
+@pytest.mark.parametrize(
+    "body", ["print(body.get('message', []), body['messages'])", "body.get('models').split('.')"]
+)
+def test_a_key_that_is_used_like_its_neighbour(body):
+    (finding,) = reported("OWU506", hook(body))
+    assert "did you mean" in finding.message
+
+
+def test_a_key_that_raises_gets_no_hint_that_would_raise_too():
+    text = hook("print(body['message']['content'])")
+    (finding,) = reported("OWU506", text)
+    assert "did you mean" not in finding.message
+    assert fixed(text, unsafe=True) == text

@@ -1,0 +1,60 @@
+"""Whether a key that is nearly one of the server's is used as that one's value could be."""
+
+import ast
+from collections.abc import Iterator
+
+from ..python.operations import demand_on
+from ..python.uses import How, Use
+from ..python.value import Union
+from ..server.forms import Field
+from .annotations import read_type
+from .base import Extension
+from .lookups import Access, Lookup
+from .shapes import values_of
+
+_ANNOTATED_KINDS: dict[object, type] = {"str": str, "list": list, "dict": dict}
+
+
+def fits(ext: Extension, lookups: list[Lookup], field: Field) -> bool | None:
+    """Whether the code treats what it looks up like the field's value. None if nothing shows."""
+    values = values_of(field, "").without_none
+    if any(value.kind is None for value in values):
+        return None
+    signs = {sign for lookup in lookups if lookup.gives_value for sign in _signs(ext, lookup, values)}
+    return all(signs) if signs else None
+
+
+def _signs(ext: Extension, lookup: Lookup, values: Union) -> Iterator[bool]:
+    kinds = {value.kind for value in values}
+    yield from (kind in kinds for kind in _expected_kinds(ext, lookup))
+    for use in ext.graph.uses(lookup.node):
+        if use.is_nested or not isinstance(use.node, ast.expr):
+            continue
+        if _is_sequence_use(use) and kinds == {str}:
+            yield False  # Text allows these, but nobody wants its letters.
+        elif demand := demand_on(ext.program, use.node):
+            yield not all(map(demand.is_refused_by, values))
+
+
+def _expected_kinds(ext: Extension, lookup: Lookup) -> Iterator[type]:
+    """What its default and the annotation of its variable say that it is."""
+    node, parent = lookup.node, ext.index.parents[lookup.node]
+    defaults = node.args[1:] if isinstance(node, ast.Call) and lookup.access is Access.ASKS else []
+    if isinstance(parent, ast.BoolOp) and isinstance(parent.op, ast.Or):
+        defaults = [*defaults, parent.values[-1]]
+    kinds = [ext.values.of(default).kind for default in defaults]
+    yield from (kind for kind in kinds if kind and kind in _ANNOTATED_KINDS.values())
+    if isinstance(parent, ast.AnnAssign):
+        match read_type(ext, parent.annotation).choices:
+            case [declared] if declared.head in _ANNOTATED_KINDS:
+                yield _ANNOTATED_KINDS[declared.head]
+
+
+def _is_sequence_use(use: Use) -> bool:
+    """A loop over it, a `join` of it, or a test of whether a variable is in it."""
+    match use.site:
+        case ast.Compare(left=ast.Name(), ops=[ast.In() | ast.NotIn()], comparators=[container]):
+            return container is use.node
+        case ast.Call(func=ast.Attribute(attr="join")):
+            return True
+    return use.how is How.ITERATED
