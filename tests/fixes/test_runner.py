@@ -42,8 +42,8 @@ def test_a_broken_fix_does_not_stop_others_with_its_message():
 
 
 def test_of_two_fixes_that_break_the_file_together_one_is_applied():
-    result = fix_text("f(A, B)\n", replacing(A="k=1", B="k=2"), unsafe=False)
-    assert (result.text, len(result.remaining)) == ("f(A, k=2)\n", 1)
+    result = fix_text("f(A=1, B=2)\n", replacing(A="k", B="k"), unsafe=False)
+    assert (result.text, len(result.remaining)) == ("f(k=1, B=2)\n", 1)
 
 
 def test_a_fix_that_changes_nothing_is_withheld():
