@@ -4,15 +4,13 @@ import ast
 
 from ..extension.base import Extension
 from ..extension.header import required_version
-from ..extension.internals import ServerCall, other_callees, server_calls
-from ..extension.reach import at_load
+from ..extension.internals import ServerCall, server_calls
 from ..extension.server_arguments import binding, has_faulty_arguments
-from ..extension.server_values import ServerObject
+from ..extension.server_results import refusing_use, tuple_as_text
 from ..python.calls import Manner
-from ..python.operations import demand_on
+from ..python.scopes import Routine
 from ..python.source import Span
-from ..python.uses import How, Use, in_source_order
-from ..python.value import Value
+from ..python.uses import How
 from ..server import api, table
 from ..server.parameters import Marker
 from ..server.versions import Version
@@ -23,7 +21,6 @@ from .steps import AddKeyword, Fix, Step, Surround, Withheld, delete, plan
 
 # From here on, both of the server's database drivers work on any event loop.
 _LOOP_FREE_DATABASE = (0, 9, 2)
-_TYPE_TESTS = ("builtins.isinstance", "builtins.hasattr", "builtins.type")
 _WAITER = "_wait_for"
 _WAITER_CODE = f'''\
 def {_WAITER}(coroutine):
@@ -36,7 +33,7 @@ def {_WAITER}(coroutine):
 def await_server_call(ext: Extension, call: ServerCall) -> Fix:
     if has_faulty_arguments(ext, call):
         raise Withheld("it would fail on its arguments once it runs")
-    if refusing := _refusing_use(ext, call):
+    if refusing := refusing_use(ext, call) or tuple_as_text(ext, call):
         raise Withheld(
             f"line {getattr(refusing.node, 'lineno', 0)} does not fit the result that it gives now"
         )
@@ -46,26 +43,6 @@ def await_server_call(ext: Extension, call: ServerCall) -> Fix:
     if not fix.safety and _can_wait_in_place(ext, call):
         return requiring(ext, _wait_in_place(ext, call), _LOOP_FREE_DATABASE)
     return requiring(ext, fix, became_async)
-
-
-def _refusing_use(ext: Extension, call: ServerCall) -> Use | None:
-    """Code that would fail on what the call gives once it is awaited."""
-    results = call.callee.result(call.call, ext.program).without_none
-    uses = sorted((use for use in ext.graph.uses(call.call) if not use.is_nested), key=in_source_order)
-    callees = [use.site.func for use in uses if use.how is How.ARGUMENT and isinstance(use.site, ast.Call)]
-    is_type_tested = any(ext.names.path(callee) in _TYPE_TESTS for callee in callees)
-    if not results or is_type_tested or other_callees(ext, call):
-        return None
-    direct = [use for use in uses if use.how is not How.AWAITED and isinstance(use.node, ast.expr)]
-    return next((use for use in direct if all(_refuses(ext, result, use) for result in results)), None)
-
-
-def _refuses(ext: Extension, result: Value, use: Use) -> bool:
-    assert isinstance(use.node, ast.expr)
-    if isinstance(result, ServerObject) and isinstance(use.site, ast.Attribute):
-        return result.member(use.site.attr).symbol.kind == api.MISSING
-    demand = demand_on(ext.program, use.node)
-    return bool(demand and demand.is_refused_by(result))
 
 
 def _other_change(ext: Extension, call: ServerCall) -> str:
@@ -113,16 +90,17 @@ def _is_compatible(then: dict[str, tuple[api.Types, ...]], today: dict[str, tupl
 
 
 def _can_wait_in_place(ext: Extension, call: ServerCall) -> bool:
-    """A table's method only talks to the database, and code that runs at load can never await it."""
+    """A table's method only talks to the database, so it can run on a loop of its own."""
     is_table_method = call.callee.symbol.module.startswith(f"{api.PACKAGE}.models.")
-    is_at_load = call.site.manner is Manner.DIRECT and ext.index.scope_of(call.call) in at_load(ext)
-    return is_table_method and is_at_load and ext.server >= _LOOP_FREE_DATABASE
+    scope = ext.index.scope_of(call.call)
+    is_sync = call.site.manner is Manner.DIRECT and not (isinstance(scope, Routine) and scope.is_async)
+    return is_table_method and is_sync and ext.server >= _LOOP_FREE_DATABASE
 
 
 def _wait_in_place(ext: Extension, call: ServerCall) -> Fix:
     steps = [Surround(exact_span(ext, call.call), f"{_WAITER}(", ")"), *_define_waiter(ext, call)]
     return Fix.unsafe(
-        "Wait for it in a thread", steps, "the server waits for the database while the file loads"
+        "Wait for it in a thread", steps, "the server waits for the database there, as it did before 0.9.0"
     )
 
 
@@ -132,7 +110,7 @@ def _define_waiter(ext: Extension, call: ServerCall) -> list[Step]:
     code = _WAITER_CODE.replace("\t", unit)
     if defined := index.module.bindings.get(_WAITER) or index.reads(_WAITER):
         if ast.dump(defined[0]) != ast.dump(ast.parse(code).body[0]):
-            raise Withheld(f"it runs at load, where nothing can await, and the name '{_WAITER}' is taken")
+            raise Withheld(f"its function cannot be async, and the name '{_WAITER}' is taken")
         return []
     # It goes above the first definition or statement that may lead to a call.
     first_call = min(other.call.lineno for other in server_calls(ext))

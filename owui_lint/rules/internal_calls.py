@@ -20,6 +20,7 @@ from ..extension.server_arguments import (
     refused_values,
     wrong_types,
 )
+from ..extension.server_results import tuple_as_text
 from ..findings import Hit, Outcome
 from ..plans.server_calls import await_server_call, pass_defaults, remove_await
 from ..python.arguments import Binding
@@ -66,9 +67,9 @@ def internal_not_awaited(ext: Extension) -> Hits:
 
     Fix: adds `await`. Safe if that is the whole remedy: the function is async, the arguments fit, the
     result has kept its type, and the header asks for no release on which the call is sync. Otherwise it is
-    unsafe, makes sync helpers and their callers async, and raises the header. In a constructor, which
-    cannot await, a table's method is waited for in a thread. There is no fix if the call or the code that
-    uses its result would still fail.
+    unsafe, makes sync helpers and their callers async, and raises the header. Where a function cannot be
+    async, as in a constructor, a table's method is waited for in a thread. There is no fix if the call or
+    the code that uses its result would still fail.
 
     Example:
         from open_webui.models.users import Users
@@ -348,3 +349,37 @@ def inlet_reenters(ext: Extension) -> Hits:
         effect = "where this filter is on for that model, its inlet calls itself without end"
         remedy = "use generate_chat_completion from open_webui.utils.chat"
         yield Hit(call.node, problem, Outcome.SERVER_HARMED, remedy, effect=effect)
+
+
+@rule("OWU814", ERROR)
+def internal_result_as_text(ext: Extension) -> Hits:
+    """A function of the server now gives a tuple, and the code writes the whole of it into text.
+
+    `upload_image` gave the image's address up to 0.6.41, and has given a pair since. Nothing raises: the
+    link just holds the tuple's repr. A result that is only logged is not reported.
+
+    Example:
+        from open_webui.models.users import Users
+        from open_webui.routers.images import upload_image
+
+        class Pipe:
+            async def pipe(self, body: dict, __user__: dict, __request__):
+                user = await Users.get_user_by_id(__user__["id"])
+    -           url = await upload_image(__request__, b"GIF89a", "image/gif", {}, user)
+    +           file, _ = await upload_image(__request__, b"GIF89a", "image/gif", {}, user)
+    +           url = f"/api/v1/files/{file.id}/content"
+                return f"![dot]({url})"
+    """
+    for call in _calls(ext, "def", "async"):
+        if (use := tuple_as_text(ext, call)) and _is_relied_on(ext, call):
+            size = len(api.types_of(call.callee.symbol, ext.server)[0].arguments)
+            problem = f"in {show(ext.server)}, {call.callee.label} gives a tuple of {size}"
+            effect = f"line {getattr(use.node, 'lineno', 0)} writes its repr into the text"
+            yield Hit(
+                call.node,
+                problem,
+                Outcome.WRONG_VALUE,
+                "unpack it, and use the part that is meant",
+                None,
+                effect,
+            )

@@ -278,6 +278,22 @@ def test_calls_that_work(call):
     assert set(codes(calling(f'{call}\nreturn ""'))) <= {"OWU402"}
 
 
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ('return f"![a]({got})"', ["OWU814"]),
+        ('return f"![a]({got[1]})"', []),
+        ('print(f"got {got}")\nreturn ""', []),
+        ('return "" if isinstance(got, tuple) else f"![a]({got})"', []),
+    ],
+)
+def test_a_result_that_became_a_tuple(use, expected):
+    text = calling(f"got = await upload_image(__request__, *input())\n{use}")
+    assert codes(text) == expected
+    forgotten = findings(text.replace("await ", ""))[0]
+    assert (forgotten.code, forgotten.safety is None) == ("OWU802", bool(expected))
+
+
 def test_a_table_row_is_no_user():
     body = "user = User(**__user__)\nreturn await generate_chat_completion(__request__, {}, user)"
     assert only(calling(body), "OWU810").line == calling(body).count("\n") - 1

@@ -1,7 +1,7 @@
 """What the OWU8xx rules claim, on a running server."""
 
 import pytest
-from support import code, codes, tool
+from support import code, codes, fixed, tool
 
 IMPORTS = """
 import io
@@ -15,6 +15,7 @@ from open_webui.models.users import User, Users
 from open_webui.retrieval.vector.factory import VECTOR_DB_CLIENT
 from open_webui.retrieval.vector.main import VectorItem
 from open_webui.routers.files import upload_file_handler
+from open_webui.routers.images import upload_image
 from open_webui.routers.memories import get_memories
 from open_webui.storage.provider import Storage
 from open_webui.utils.chat import generate_chat_completion
@@ -44,6 +45,11 @@ def extension(body):
         ('Storage.upload_file(io.BytesIO(b"a"), "a.txt")', "'tags'"),
         ("async with get_db() as db:\n    pass", "asynchronous context manager"),
         ("with get_async_db() as db:\n    pass", "context manager"),
+        (
+            f'{USER}url = await upload_image(__request__, b"a", "image/gif", {{}}, user)\n'
+            'return f"<{url}>"',
+            "<(",
+        ),
         ('SRC_LOG_LEVELS["MAIN"]', "'MAIN'"),
         ("__request__.app.state.WEBHOOK_URL", "no attribute 'WEBHOOK_URL'"),
         ("__request__.app.state.config.WEBUI_URL", "no attribute 'config'"),
@@ -52,7 +58,7 @@ def extension(body):
     ],
 )
 def test_what_is_reported_goes_wrong(server, body, said):
-    text = extension(body if body.startswith("return") else f'{body}\nreturn "fine"')
+    text = extension(body if "return" in body else f'{body}\nreturn "fine"')
     assert said in server.call_tool(server.save(text), "run")
     assert set(codes(text)) - {"OWU402"}
 
@@ -70,6 +76,13 @@ def test_the_remedies_work(server, body):
     text = extension(f'{body}\nreturn "fine"')
     assert server.call_tool(server.save(text), "run") == "fine"
     assert codes(text) == []
+
+
+def test_a_constructor_can_wait_for_a_table(server):
+    members = "def __init__(self):\n    self._name = Users.get_first_user().name"
+    text = tool("return self._name", top=IMPORTS, members=members)
+    assert server.save(text) is None
+    assert server.call_tool(server.save(fixed(text, unsafe=True)), "run") == "Ada"
 
 
 def test_a_pipe_that_is_called_for_a_table_row_gets_no_user(server):
