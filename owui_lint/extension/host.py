@@ -1,6 +1,9 @@
 """Open WebUI as the analysis of Python sees it: what it calls, passes, assigns and offers for import."""
 
+from types import NoneType
+
 from ..python.classes import Classes
+from ..python.declared import declared_as
 from ..python.objects import Instance
 from ..python.program import Host, Program
 from ..python.scopes import Class, Parameter, Routine
@@ -24,7 +27,10 @@ class ServerHost(Host):
         return function in self.entry_points
 
     def argument(self, function: Routine, parameter: Parameter, program: Program) -> Union:
-        return arguments.passed(self.entry_points[function], parameter, self.server, program)
+        hook = self.entry_points[function]
+        if hook == hooks.TOOL and not parameter.name.startswith("_"):
+            return _from_model(parameter, program)
+        return arguments.passed(hook, parameter, self.server, program)
 
     def expected(self, parameter: Parameter, program: Program) -> Union:
         return arguments.expected(parameter, self.server, program)
@@ -34,6 +40,13 @@ class ServerHost(Host):
             model = self._classes.defined(cls, "Valves")
             return one(Instance(model)) if isinstance(model, Class) else ANYTHING
         return None
+
+
+def _from_model(parameter: Parameter, program: Program) -> Union:
+    """The model is told the annotated type. A default of another type gets through as it is."""
+    declared, default = declared_as(program.names, parameter.node.annotation), parameter.default
+    is_plain = default is None or program.values.of(default).only.kind in (declared.kind, NoneType)
+    return one(declared) if is_plain else ANYTHING
 
 
 def _entry_points(classes: Classes, cls: Class, kind: str, server: Version) -> dict[Routine, str]:

@@ -6,8 +6,8 @@ from ..extension.absent_keys import is_near_miss
 from ..extension.base import Extension
 from ..extension.shapes import HandedDict, values_of
 from ..extension.signatures import can_take_default
+from ..python.demands import demand_on
 from ..python.objects import Instance
-from ..python.operations import demand_on
 from ..python.places import item_access
 from ..python.scopes import Function, Parameter, is_none
 from ..python.source import Span

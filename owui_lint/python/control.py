@@ -15,7 +15,18 @@ _NEVER_RETURN_NAMES = {path.rpartition(".")[2] for path in _NEVER_RETURN}
 _LEAVES = {ast.Return, ast.Raise, ast.Break, ast.Continue}
 _MAY_LEAVE = {
     *_LEAVES,
-    *(ast.Expr, ast.If, ast.Try, ast.TryStar, ast.With, ast.AsyncWith, ast.While, ast.Match, ast.Assert),
+    *(
+        ast.Expr,
+        ast.Assign,
+        ast.If,
+        ast.Try,
+        ast.TryStar,
+        ast.With,
+        ast.AsyncWith,
+        ast.While,
+        ast.Match,
+        ast.Assert,
+    ),
 }
 
 
@@ -53,7 +64,7 @@ class Control:
 
     def _always_leaves(self, statement: ast.stmt) -> bool:
         match statement:
-            case ast.Expr(value=value):
+            case ast.Expr(value=value) | ast.Assign(value=value):
                 call = value.value if type(value) is ast.Await else value
                 return type(call) is ast.Call and self.never_returns(call)
             case ast.If():

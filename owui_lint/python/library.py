@@ -89,6 +89,12 @@ class Imported(Value):
             return one(Super(owner)) if is_own and isinstance(owner, Class) else ANYTHING
         if self.path == "builtins.dict":
             return one(Display(call))
+        if self.path.endswith(("ExitStack().enter_context", "ExitStack().enter_async_context")) and call.args:
+            return (
+                one(Pending(call, _entered))
+                if "async" in self.path.rpartition(".")[2]
+                else _entered(program, call)
+            )
         if self.path.endswith(".run_in_executor") and len(call.args) > 1:
             return one(Pending(call, _run_by_executor))
         return self.any_result()
@@ -186,6 +192,10 @@ def _substituted(program: "Program", call: ast.Call) -> Union:
 
 def _awaited(program: "Program", call: ast.Call) -> Union:
     return join(value.awaited(program) for value in _argument(program, call))
+
+
+def _entered(program: "Program", call: ast.Call) -> Union:
+    return join(value.entered(program) for value in _argument(program, call))
 
 
 def _run_in_thread(program: "Program", call: ast.Call) -> Union:

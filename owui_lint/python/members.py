@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from .declared import model_field
 from .objects import Instance, OwnClass, OwnFunction
 from .scopes import Class, Function, is_none, text_of
 from .value import ANYTHING, NOTHING, UNKNOWN, Union, Value, join, one
@@ -53,7 +54,7 @@ class Members:
         if bindings and not self._is_field(cls, bindings[0]):
             found.append(self.through_instance(bindings))
         elif from_host is None and self._may_be_set_elsewhere(cls, name):
-            found.append(ANYTHING)
+            found.append(model_field(program, cls, name))
         for store in self._index.stores(name):
             owners = program.values.of(store.value)
             if Instance(cls) in owners or self._has_base(owners, cls):

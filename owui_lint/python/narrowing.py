@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .conditions import Condition, Question
 from .containers import Display
+from .declared import Declared
 from .library import Imported
 from .objects import OwnClass, OwnFunction
 from .scopes import text_of
@@ -53,6 +54,8 @@ def narrowed(union: Union, condition: Condition, holds: bool, program: "Program"
         return join((union, ANYTHING)) if union else union
     if union is ANYTHING and condition.question is not Question.TYPE:
         return union
+    if _doubts_the_type(condition) and (promised := union.each(Declared)):
+        union = Union(union.difference(promised) | ANYTHING)
     classes = _classes(condition.operand, program) if condition.question is Question.TYPE else []
     kept = {value for value in union if verdict(value, condition, classes, program) in (None, holds)}
     if holds and condition.question in (Question.TYPE, Question.ATTRIBUTE):
@@ -62,6 +65,10 @@ def narrowed(union: Union, condition: Condition, holds: bool, program: "Program"
         if opaque := {value for value in kept if value is UNKNOWN or type(value) is Imported}:
             kept = (kept - opaque) | {Builtin(cls) for cls in classes if isinstance(cls, type)}
     return union if union.issuperset(kept) and len(kept) == len(union) else Union(kept) if kept else NOTHING
+
+
+def _doubts_the_type(condition: Condition) -> bool:
+    return condition.question not in (Question.TRUTH, Question.PRESENT, Question.EQUALS)
 
 
 def verdict(
@@ -94,6 +101,8 @@ def verdict(
 def _equals(value: Value, other: Constant, program: "Program") -> bool | None:
     if value is MISSING:
         return other == NONE or None
+    if isinstance(value, Declared):
+        return None
     if other == NONE:
         return value == NONE or (False if value.truth else value.is_instance(NoneType, program))
     if isinstance(value, Constant):

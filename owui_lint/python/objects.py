@@ -52,9 +52,9 @@ class OwnFunction(_Object):
         return "a function"
 
     def has(self, name: str, program: "Program") -> bool | None:
-        if self.function.is_wrapped or name not in (*_PROTOCOLS, "__iter__"):
+        if self.function.is_wrapped or program.index.stores(name) or program.index.reads("setattr"):
             return None
-        return name == "__call__"
+        return name in ("__self__", "__func__", "__wrapped__") or hasattr(_Object.is_instance, name)
 
     def result(self, call: ast.Call, program: "Program") -> Union:
         function = self.function

@@ -317,8 +317,22 @@ class Method(Value):
     owner: Value
     name: str
 
+    def describe(self) -> str:
+        return "a method"
+
+    def has(self, name: str, program: "Program") -> bool:
+        return hasattr(str.lower, name)
+
     def result(self, call: ast.Call, program: "Program") -> Union:
         return program.values.of_method_call(self, call)
+
+
+@record
+class Caught(Value):
+    """What `except ... as name` binds."""
+
+    def describe(self) -> str:
+        return "an exception"
 
 
 class Awaitable(Value):

@@ -21,10 +21,9 @@ from .value import (
     TEXT,
     UNKNOWN,
     Builtin,
+    Caught,
     Derived,
     Method,
-    Pair,
-    Row,
     Union,
     Value,
     constant,
@@ -92,20 +91,26 @@ class Values:
         match parent := index.parents[binding]:
             case ast.AnnAssign():
                 return NOTHING
+            case ast.Try():
+                return one(Caught())
             case ast.AugAssign():
                 return operators.arithmetic(program, parent)
             case ast.withitem():
                 return join([value.entered(program) for value in self.of(parent.context_expr)])
             case ast.For() | ast.AsyncFor() | ast.comprehension():
                 return self.elements(self.of(parent.iter))
-            case ast.Tuple() | ast.List() if not any(type(part) is ast.Starred for part in parent.elts):
-                place = list[ast.AST](parent.elts).index(binding)
-                return join([self._unpacked(whole, place) for whole in self.bound(parent)])
+            case ast.Tuple() | ast.List():
+                return join(
+                    [self._unpacked(whole, _position(parent, binding)) for whole in self.bound(parent)]
+                )
         return NOTHING if type(getattr(binding, "ctx", None)) is ast.Del else ANYTHING
 
-    def _unpacked(self, whole: Value, place: int) -> Union:
-        is_tuple = isinstance(whole, Row | Pair | Display) and whole.kind is tuple
-        return whole.item(place, self._program) if is_tuple else NOTHING if whole == NONE else ANYTHING
+    def _unpacked(self, whole: Value, position: int | None) -> Union:
+        if position is None:
+            return ANYTHING
+        if whole.kind in (list, tuple):
+            return whole.item(position, self._program)
+        return NOTHING if whole == NONE else ANYTHING
 
     # What is taken from other values
 
@@ -192,6 +197,13 @@ class Values:
 
 def _may_be_dict(value: Value) -> bool:
     return value is UNKNOWN or value.kind is dict
+
+
+def _position(targets: ast.Tuple | ast.List, target: ast.AST) -> int | None:
+    """Counted from the end after a starred name; None for that one."""
+    place = list[ast.AST](targets.elts).index(target)
+    is_after_star = any(isinstance(part, ast.Starred) for part in targets.elts[:place])
+    return None if isinstance(target, ast.Starred) else place - len(targets.elts) * is_after_star
 
 
 def _class_value(scope: Scope) -> Value:

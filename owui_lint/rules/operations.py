@@ -7,11 +7,12 @@ from ..extension.reach import at_load, in_use
 from ..extension.shapes import HandedDict
 from ..findings import Hit
 from ..python.containers import Display
-from ..python.objects import Instance
+from ..python.demands import ARGUMENT_COUNTS
+from ..python.objects import Generator, Instance, OwnFunction
 from ..python.operations import Misfit, sure_misfits
 from ..python.source import start_of
 from ..python.uses import How
-from ..python.value import NONE, Value
+from ..python.value import NONE, Caught, Method, Value
 from .base import ERROR, Hits, nearest, outcome_of_error, quoted, rule
 
 
@@ -21,7 +22,8 @@ def unfit_operation(ext: Extension) -> Hits:
 
     Reported only where every value that can get there refuses it: a text key on text or a list, a method
     that the type lacks, text added to a number, a call of what is no function, `await` on a plain result,
-    or anything but a test on `None`. Annotations are not checked.
+    or anything but a test on `None`. A valve or a tool's parameter counts as of its
+    annotated type until the code asks what it is. Other annotations are not checked.
 
     Example:
         class Filter:
@@ -40,7 +42,7 @@ def unfit_operation(ext: Extension) -> Hits:
         if not ext.guards.can_run(node) or ext.guards.expects(node, demand.error):
             continue
         kinds = " or ".join(sorted({value.describe() for value in misfit.refusing}))
-        problem = f"{quoted(ext.source.segment(node).partition(chr(10))[0])} is {kinds} here"
+        problem = f"'{_code(ext, node)}' is {kinds} here"
         effect = f"{demand.operation} raises {demand.error}"
         where = ext.source.name_span(demand.site) if demand.how is How.ATTRIBUTE else node
         yield Hit(where, problem, outcome_of_error(ext, node), _remedy(ext, node, misfit), effect=effect)
@@ -64,13 +66,48 @@ def _is_explained_otherwise(ext: Extension, node: ast.expr, misfit: Misfit) -> b
     )
 
 
+def _remedy_for_kind(ext: Extension, node: ast.expr, misfit: Misfit) -> str | None:
+    how, value, code = misfit.demand.how, misfit.refusing.only, _code(ext, node)
+    if isinstance(value, Generator) and not value.is_context_manager:
+        return f"loop over it with '{'async for' if value.function.is_async else 'for'}'"
+    if isinstance(value, Method) and how is How.CALLED:
+        counts = ARGUMENT_COUNTS[value.name]
+        return f"pass {' or '.join(map(str, counts))} arguments, and no keyword"
+    if isinstance(value, Method | OwnFunction):
+        return f"call it: {code}()"
+    if how is How.AWAITED:
+        return "remove 'await'"
+    if how is How.RAISED:
+        return f"raise an exception: Exception({code})"
+    if how is How.ITERATED and value.kind is dict:
+        return f"write {code}.items()"
+    if misfit.demand.error == "KeyError" and isinstance(value, Display):
+        keys = [key for key in value.keys(ext.program) or () if isinstance(key, str)]
+        meant = nearest(str(ext.containers.key(getattr(misfit.demand.site, "slice", node))), keys)
+        return f"did you mean {quoted(meant)}?" if meant else "set that key first"
+    if isinstance(getattr(misfit.demand.site, "op", None), ast.Add) and _is_added_to_text(ext, node):
+        if value.kind in (bytes, int, float, bool) or isinstance(value, Caught):
+            return f"write {code}.decode()" if value.kind is bytes else f"write str({code})"
+    return None
+
+
+def _is_added_to_text(ext: Extension, node: ast.expr) -> bool:
+    others = [part for part in ast.iter_child_nodes(ext.index.parents[node]) if isinstance(part, ast.expr)]
+    return any(part is not node and ext.values.of(part).kind is str for part in others)
+
+
+def _code(ext: Extension, node: ast.expr) -> str:
+    first, *more = ext.source.segment(node).split("\n")
+    return first if len(first) <= 60 and not more else f"{first[:57]}..."
+
+
 def _remedy(ext: Extension, node: ast.expr, misfit: Misfit) -> str:
     demand, value = misfit.demand, misfit.refusing.only
     site = demand.site
     if isinstance(value, Display) and isinstance(value.node, ast.Tuple) and len(value.node.elts) == 1:
         return f"remove the comma that makes it a tuple, on line {value.node.end_lineno}"
-    if demand.how is How.AWAITED:
-        return "remove 'await'"
+    if remedy := _remedy_for_kind(ext, node, misfit):
+        return remedy
     if demand.how is How.CALLED and isinstance(node, ast.Name) and ext.names.implicit(node.id):
         return f"rename this variable, which hides the built-in {node.id}()"
     if isinstance(site, ast.Attribute) and value.kind and value != NONE:

@@ -274,7 +274,7 @@ CALLS = {
         show(count(input()))  # 'done'
     """,
     "generators and context managers": """
-        from contextlib import contextmanager
+        from contextlib import ExitStack, contextmanager
         @contextmanager
         def opened():
             yield "file"
@@ -282,6 +282,8 @@ CALLS = {
             yield 1
         with opened() as f:
             show(f)  # 'file'
+        with ExitStack() as stack:
+            show(stack.enter_context(opened()))  # 'file'
         for place, n in enumerate(numbers()):
             show(n)  # 1
     """,
@@ -316,7 +318,7 @@ OBJECTS = {
         from pydantic import BaseModel
         class M(BaseModel):
             size: int = 1
-        show(M().size)  # ?
+        show(M().size)  # declared
         show(M.model_validate({}).model_copy())  # M()
     """,
     "a model has its fields and no others": """

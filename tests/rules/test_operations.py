@@ -6,6 +6,7 @@ import pytest
 from support import findings, load, tool
 
 TOP = "import json, re\nfrom contextlib import closing\n"
+TOP += "from pydantic import BaseModel\nclass Settings(BaseModel):\n    hosts: list[str] = []\n"
 TOP += "class Box:\n    pass\ndef plain():\n    return 1\ndef nothing():\n    pass\n"
 UNFIT = {
     "a text key on text": ('x = json.dumps({})\nreturn x["id"]', "a text key raises TypeError"),
@@ -52,6 +53,23 @@ UNFIT = {
     "loading a dict as JSON": ('x = {"a": 1}\nreturn json.loads(x)', "loads()"),
     "joining dicts": ('x = [{"a": 1}]\nreturn ", ".join(x)', "join()"),
     "replacing with None": ('return str(given).replace("a", nothing())', "replace()"),
+    "an exception added to text": (
+        'try:\n    int(given)\nexcept ValueError as e:\n    return "no: " + e',
+        "write str(e)",
+    ),
+    "bytes added to text": ('return "a" + str(given).encode()', ".decode()"),
+    "a method that is not called": ("return str(given).lower.strip()", "call it: str(given).lower()"),
+    "a function that is not called": ("return {**plain}", "call it: plain()"),
+    "too many arguments": ('x = []\nx.append("a", "b")', "pass 1 arguments"),
+    "a keyword for get": ('x = {}\nreturn x.get("a", default=1)', "pass 1 or 2 arguments"),
+    "raising text": ('raise f"no {given}"', "raise an exception"),
+    "a key that is never set": ('x = {"name": 1}\nreturn x["nmae"]', "did you mean 'name'?"),
+    "a dict's keys unpacked": ('x = {"name": 1}\nreturn [k for k, v in x]', "write x.items()"),
+    "an async generator awaited": ("async def parts():\n    yield 1\nreturn await parts()", "'async for'"),
+    "the last of a list": ('*_, x = str(given).split()\nreturn x["a"]', "is text"),
+    "text by keyword": ('x = [given]\nreturn re.sub("a", "b", string=x)', "re.sub()"),
+    "a parameter of a declared type": ('return "n: " + count', "write str(count)"),
+    "a field of a declared type": ('return Settings().hosts.split(",")', "is a list"),
     "a number from a list": ("x = [1]\nreturn int(x)", "int()"),
 }
 FIT = {
@@ -64,12 +82,15 @@ FIT = {
     "a value filled in a loop": 'x = None\nfor c in "ab":\n    x = c if x is None else x + c\nreturn x',
     "a generator that is closed": "with closing(c for c in given) as x:\n    return list(x)",
     "a slice that is assigned": 'x = []\nx[:] = ["a"]\nreturn x[0].upper()',
+    "a declared type that the code doubts": "return count.strip() if isinstance(count, str) else count",
+    "a key that a helper sets": 'def fill(d):\n    d["a"] = 1\nx = {}\nfill(x)\nreturn x["a"]',
+    "a key that is tested": 'x = {}\nreturn x["a"] if "a" in x else 0',
     "a starred name": "x = 1, 2, 3\na, *b = x\nreturn b",
 }
 
 
 def outcome(body):
-    text = tool(body, ', given="a"', TOP)
+    text = tool(body, ', given="a", count: int = 1', TOP)
     found = [finding.message for finding in findings(text) if finding.code == "OWU420"]
     try:
         asyncio.run(load(text).run())
