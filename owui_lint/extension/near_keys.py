@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from ..python.operations import demand_on
+from ..python.demands import demand_on
 from ..python.uses import How, Use
 from ..python.value import Union
 from ..server.forms import Field

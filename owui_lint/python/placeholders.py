@@ -1,4 +1,4 @@
-"""Text that holds `{name}` for a variable, and is shown with nothing to fill it in."""
+"""Braces in text that are not filled in though they should be, or are though they should not."""
 
 import ast
 import re
@@ -106,9 +106,36 @@ def _verdict(program: Program, use: Use, shows: Shows) -> bool | None:
     if use.how is How.ARGUMENT and isinstance(use.site, ast.Call):
         call = use.site
         is_raised = isinstance(program.index.parents[call], ast.Raise)
-        # Some loggers fill placeholders from further arguments.
-        is_alone = len(call.args) == 1 and all(given.arg == "exc_info" for given in call.keywords)
-        return is_raised or shows(call) or (is_alone and last_name(call) in _SHOWING_CALLS)
+        # Some loggers and errors fill placeholders from further arguments. A status code is none.
+        given = [*call.args, *(named.value for named in call.keywords if named.arg != "status_code")]
+        is_alone = all(other is use.node or isinstance(other, ast.Constant) for other in given)
+        return shows(call) or (is_alone and (is_raised or last_name(call) in _SHOWING_CALLS))
     if use.how in (How.RETURNED, How.YIELDED, How.FORMATTED):
         return not use.is_nested or None
     return False if use.how in (How.ATTRIBUTE, How.LOST, How.STORED, How.COMPARED) else None
+
+
+def lost_quantifiers(program: Program) -> Iterator[tuple[ast.JoinedStr, str]]:
+    """Each pattern in an f-string that has a count such as `{2,30}`, which becomes `(2, 30)`."""
+    for field in program.index.all(ast.FormattedValue):
+        numbers = field.value.elts if type(field.value) is ast.Tuple else [field.value]
+        counts = [number.value for number in numbers if type(number) is ast.Constant]
+        if (
+            len(counts) != len(numbers)
+            or field.format_spec
+            or any(type(count) is not int for count in counts)
+        ):
+            continue
+        text = program.index.parents[field]
+        if isinstance(text, ast.JoinedStr) and _is_pattern(program, text):
+            is_open = type(field.value) is ast.Tuple and len(counts) == 1
+            yield text, "{" + ",".join(map(str, counts)) + "," * is_open + "}"
+
+
+def _is_pattern(program: Program, text: ast.JoinedStr) -> bool:
+    for use in program.graph.trail([text], lambda taken: isinstance(taken, ast.BinOp)):
+        if isinstance(use.site, ast.Call) and use.site.args[:1] == [use.node]:
+            module, _, name = program.values.path(use.site.func).partition(".")
+            if module == "re" and name.isidentifier() and name != "escape":
+                return True
+    return False

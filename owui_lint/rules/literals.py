@@ -1,4 +1,4 @@
-"""OWU426 to OWU429: slips in strings and tuples that the file writes out."""
+"""OWU426 to OWU430: slips in strings and tuples that the file writes out."""
 
 import ast
 
@@ -10,7 +10,7 @@ from ..extension.shapes import Channel
 from ..extension.valves import valve_models
 from ..findings import Hit, Outcome
 from ..plans import literals
-from ..python.placeholders import unfilled
+from ..python.placeholders import lost_quantifiers, unfilled
 from ..python.source import start_of
 from ..python.stray_commas import stray_commas
 from ..python.uses import How
@@ -146,3 +146,30 @@ def stray_comma(ext: Extension) -> Hits:
 def _is_valve(ext: Extension, node: ast.Tuple) -> bool:
     """OWU612 reports those."""
     return any(ext.index.scope_of(node) is model.cls for model in valve_models(ext).values())
+
+
+@rule("OWU430", ERROR)
+def quantifier_in_f_string(ext: Extension) -> Hits:
+    """A pattern is an f-string, and has a count in single braces.
+
+    Python fills the braces in before `re` sees them: `{4}` becomes `4`, and `{2,30}` becomes `(2, 30)`.
+
+    Example:
+        import re
+
+        class Pipe:
+            async def pipe(self, body: dict):
+                model = re.escape(body["model"])
+    -           return str(re.findall(rf"{model}-[0-9]{4}", "none"))
+    +           return str(re.findall(rf"{model}-[0-9]{{4}}", "none"))
+    """
+    for text, count in lost_quantifiers(ext.program):
+        if is_live(ext, text):
+            yield Hit(
+                text,
+                f"the f-string fills in '{count}'",
+                Outcome.WRONG_VALUE,
+                f"write '{{{count}}}'",
+                effect="the pattern looks for these digits and repeats nothing",
+                once_for=text,
+            )

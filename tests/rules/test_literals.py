@@ -1,4 +1,4 @@
-"""OWU426 to OWU429."""
+"""OWU426 to OWU430."""
 
 import asyncio
 
@@ -34,6 +34,7 @@ def answer(text):
         "return (f'In {city}, ' 'or {city}')",
         "text = 'In {city}'\nreturn text + '.'",
         "raise ValueError('Not in {city}')",
+        "raise self.Error(status_code=self.code, detail='Not in {city}')",
         "print('In {len(city)}')",
         "await self._say(__event_emitter__, text='In {city}')",
         "await __event_emitter__({'type': 'status', 'data': {'description': 'In {city}'}})",
@@ -57,6 +58,7 @@ def test_a_placeholder_that_is_shown(body):
         "text = 'In {city}'\nprint(text)\nreturn text.replace('{city}', city)",
         "return self.library.from_template('In {city}')",
         "self.log.info('In {city}', city=city)",
+        "raise self.Error('code', 'In {city}', {'city': city})",
         "print('In {late}')\nlate = 1",
         "try:\n    self.go()\nexcept OSError as error:\n    pass\nreturn '{error}'",
         "if False:\n    return 'In {city}'",
@@ -173,3 +175,19 @@ def test_the_comma_is_removed_on_request():
     text = piped("name = city ,  # where\nreturn f'In {name}'")
     assert answer(fixed(text)) == "In ('Oslo',)"
     assert answer(fixed(text, unsafe=True)) == "In Oslo"
+
+
+@pytest.mark.parametrize(
+    ("body", "remedy"),
+    [
+        ("re.compile(f'{city}[a-z]{2,30}-[0-9]{4}')", "{{2,30}}"),
+        ("pattern = '^' + f'{city}a{3,}'\nre.sub(pattern, '', city)", "{{3,}}"),
+        ("re.compile(f'{city}[a-z]{{2,30}}')", None),
+        ("re.compile(f'{city}{7:03}')", None),
+        ("re.sub('a', f'{1}', city)", None),
+        ("re.compile('a').search(f'{city}{1}')", None),
+    ],
+)
+def test_a_count_that_an_f_string_fills_in(body, remedy):
+    found = reported("OWU430", piped(body))
+    assert [remedy in finding.message for finding in found] == ([True] if remedy else [])
