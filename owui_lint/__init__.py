@@ -1,3 +1,3 @@
 """A linter and fixer for Open WebUI extensions."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
