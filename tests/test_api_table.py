@@ -53,7 +53,8 @@ def test_a_module_is_read_without_running_it():
     ("definition", "kind"),
     [
         ("@router.get('/')\nasync def f(): ...", "async"),
-        ("@cached(ttl=1)\nasync def f(): ...", "value"),
+        ("@cached(ttl=1)\nasync def f(): ...", "async"),
+        ("@throttle(1)\nasync def f(): ...", "value"),
         ("async def f():\n    yield 1", "value"),
         ("def f() -> Awaitable: ...", "value"),
         ("@asynccontextmanager\nasync def f():\n    yield 1", "async with"),

@@ -8,7 +8,7 @@ from support import code, tool
 
 from owui_lint.lint import lint
 from owui_lint.python.source import Source
-from owui_lint.server import api, source, table, versions
+from owui_lint.server import api, moves, source, table, versions
 
 USERS = """
 raise SystemExit
@@ -65,6 +65,13 @@ def test_what_cannot_be_read_follows_the_newest_release(tmp_path):
     release = source.load(write_wheel(tmp_path, "0.99.0"))
     assert api.lookup("open_webui.models.chats.Chats.get_chat_by_id", release).kind == "async"
     assert table.entry("Config", "webui.url", release)
+
+
+def test_a_name_is_followed_into_a_module_that_only_the_source_has(tmp_path):
+    files = {"open_webui/utils/chat.py": "", "open_webui/utils/ends.py": "async def chat_completed(a): ..."}
+    write_files(tmp_path, files | {"open_webui/CHANGELOG.md": "## [0.99.0]"})
+    home = moves.new_home("open_webui.utils.chat.chat_completed", source.load(tmp_path))
+    assert home == ("open_webui.utils.ends", False)
 
 
 def test_a_release_survives_pickling(tmp_path):

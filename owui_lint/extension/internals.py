@@ -102,6 +102,10 @@ def server_calls(ext: Extension) -> list[ServerCall]:
     return sorted([*found.values(), *_state_calls(ext)], key=lambda call: start_of(call.node))
 
 
+def calls_of(ext: Extension, *kinds: str) -> Iterator[ServerCall]:
+    return (call for call in server_calls(ext) if call.callee.symbol.kind in kinds)
+
+
 def _state_calls(ext: Extension) -> Iterator[ServerCall]:
     """The calls of coroutine functions that the server keeps in `app.state`."""
     for node, name in state_accesses(ext):

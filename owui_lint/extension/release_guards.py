@@ -5,9 +5,9 @@ import ast
 from ..python.guards import Guard
 from ..python.imports import Import
 from ..server.versions import Version
-from .attempts import fails_by_import, has_other_attempt, runs_after_import
+from .attempts import fails_by_import, has_other_attempt, is_tried_both_ways, runs_after_import
 from .base import Extension, cached
-from .internals import server_calls
+from .internals import ServerCall, server_calls
 from .probes import is_surely_passed, is_true_or_false, probes
 
 _CHANGE_ERRORS = ("AttributeError", "TypeError")
@@ -42,6 +42,16 @@ def is_adaptive(
 def is_skipped(ext: Extension, node: ast.AST, release: Version) -> bool:
     """Whether a test of the server may keep a release from getting to a node."""
     return ext.calls.holds_for_every_call(node, lambda place: _is_skipped_here(ext, place, release))
+
+
+def is_sure_attempt(ext: Extension, call: ServerCall) -> bool:
+    """Whether the target makes a call, and the file is not written for that to fail."""
+    return ext.guards.can_run(call.node) and not is_adaptive(ext, call.node, ext.server)
+
+
+def is_relied_on(ext: Extension, call: ServerCall) -> bool:
+    """Whether the target makes a call, and the file does not try the same function in another way too."""
+    return not is_skipped(ext, call.node, ext.server) and not is_tried_both_ways(ext, call)
 
 
 def _is_skipped_here(ext: Extension, node: ast.AST, release: Version) -> bool:

@@ -2,7 +2,7 @@
 
 import ast
 
-from ..python.operations import demand_on
+from ..python.demands import demand_on
 from ..python.uses import How, Use, in_source_order
 from ..python.value import Value
 from ..server import api

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Hashable
+from types import NoneType
 
 from ..python.library import Imported
 from ..python.program import Program
@@ -104,7 +105,7 @@ class ServerObject(Imported):
         return api.exists(f"{self.path}.{name}", self.server) or None
 
     def is_instance(self, cls: Value | type, program: Program) -> bool | None:
-        if not self.is_model:
+        if not self.is_model or cls is NoneType:  # It may not have been found.
             return None
         if isinstance(cls, type):
             return cls.__name__ in ("Iterable", "object")
@@ -128,7 +129,7 @@ class ServerObject(Imported):
         return ANYTHING
 
     def element(self, program: Program) -> Union:
-        return one(Row((TEXT, ANYTHING))) if self.is_model else ANYTHING
+        return one(_FieldPair((TEXT, ANYTHING))) if self.is_model else ANYTHING
 
     def result(self, call: ast.Call, program: Program) -> Union:
         kind = self.symbol.kind
@@ -183,8 +184,19 @@ class _NeedlesslyAwaited(Value):
         return self.outcome
 
 
+@record
+class _FieldPair(Row):
+    def describe(self) -> str:
+        return "a (name, value) pair from a loop over a model"
+
+
 def _values_of(types: api.Types, server: Version) -> Union:
-    return join(one(_value_of(each, server)) for each in types) if types else ANYTHING
+    """None for "not found" is no value here. Behind a defensive test of the type, it alone would be left."""
+    values = join(one(_value_of(each, server)) for each in types) if types else ANYTHING
+    found = values.without_none
+    if not found or found == values:
+        return values
+    return found if found.are_all(ServerObject) else join((found, ANYTHING))
 
 
 def _value_of(known: api.Type, server: Version) -> Value:

@@ -80,7 +80,7 @@ def modules(release: Version) -> list[str]:
 
 
 def modules_naming(name: str, release: Version) -> list[str]:
-    """The modules that may have a name, found without decoding or parsing them."""
+    """The modules that may define a name, found without decoding or parsing them."""
     if isinstance(release, SourceRelease):
         return release.package.modules_naming(name)
     return [module for module, row in _rows().items() if module not in REGISTRIES and f'"{name}"' in row]

@@ -1,14 +1,10 @@
 """OWU801 and OWU806, and the guards by which a file serves several releases."""
 
 import pytest
+from server_samples import USERS, requiring
 from support import codes, findings, fixed, tool
 
-USERS = "from open_webui.models.users import Users"
 LOAD = 'user = await Users.get_user_by_id("a")\n'
-
-
-def requiring(version, text):
-    return f'"""\ntitle: A\nrequired_open_webui_version: {version}\n"""\n{text}'
 
 
 def message(text, server=None):
@@ -99,6 +95,8 @@ from open_webui.models.skills import Skills"""
         f'{LOAD}return getattr(user, "api_key", "")',
         f'{LOAD}return user.api_key if hasattr(user, "api_key") else ""',
         f'{LOAD}return user["name"] if isinstance(user, dict) else user.name',
+        f'{LOAD}return user.name if hasattr(user, "name") else user["name"]',
+        f"{LOAD}return str(user.info if isinstance(user.info, dict) else user.info.model_dump())",
         "Users.cache = {}\nreturn str(Users.cache)",
         "return str([__request__.app.state.MODELS, __request__.app.state.TOOLS])",
         "return str(__request__.app.state.another_extensions_cache)",
@@ -123,6 +121,11 @@ def test_the_servers_types_refuse_what_does_not_fit(body):
     top = f"{USERS}\nfrom open_webui.models.chats import Chats\n"
     top += "from open_webui.internal.db import get_async_db, get_db"
     assert codes(tool(body, top=top)) == ["OWU420"]
+
+
+def test_a_user_may_not_be_found():
+    body = f'{LOAD}if user is None:\n    return Users.nothing()\nreturn ""'
+    assert codes(tool(body, top=USERS)) == ["OWU801"]
 
 
 def test_a_setting_that_was_renamed_while_settings_were_attributes():

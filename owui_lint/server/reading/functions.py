@@ -9,7 +9,8 @@ from .syntax import FunctionNode, Namespace, called_name, dotted, executed, text
 from .types import ANY, result_type
 
 # Decorators that keep a function's arguments, and whether it must be awaited.
-_TRANSPARENT = ("router.", "app.", "sio.", "staticmethod", "classmethod", "abstractmethod")
+_REGISTRARS = ("router.", "app.", "sio.")
+_TRANSPARENT = ("staticmethod", "classmethod", "abstractmethod", "cached")
 CONTEXT_MANAGERS = {"contextmanager": "with", "asynccontextmanager": "async with"}
 _MARKERS = {"Depends", "Form", "File", "Query", "Body", "Header", "Cookie"}
 _SCALARS = {"str", "int", "float", "bool", "bytes", "None", "Optional"}
@@ -19,7 +20,7 @@ def read_function(function: FunctionNode, namespace: Namespace, owner: str = "")
     """The entries of a function and its parameters. `owner` is a method's class."""
     name = f"{owner}.{function.name}" if owner else function.name
     decorators = [called_name(decorator) or dotted(decorator) for decorator in function.decorator_list]
-    kind = _kind(function, [decorator for decorator in decorators if not decorator.startswith(_TRANSPARENT)])
+    kind = _kind(function, [decorator for decorator in decorators if not _is_transparent(decorator)])
     if not kind:
         return {name: VALUE}
     receivers = {"self": owner, "cls": owner} if owner else {}
@@ -39,6 +40,10 @@ def read_function(function: FunctionNode, namespace: Namespace, owner: str = "")
         if entry != Entry("parameter"):
             names[f"{name}({parameter.arg})"] = entry
     return names
+
+
+def _is_transparent(decorator: str) -> bool:
+    return decorator in _TRANSPARENT or decorator.startswith(_REGISTRARS)
 
 
 def _kind(function: FunctionNode, wrappers: list[str]) -> str | None:

@@ -38,7 +38,10 @@ class Package:
         return module in self._paths or module in self._folders
 
     def modules_naming(self, name: str) -> list[str]:
-        return [module for module, path in self._paths.items() if name.encode() in self._files[path]]
+        """The modules whose text seems to define a name."""
+        definition = re.compile(rf"(?m)^\s*(?:(?:async )?def |class )?{re.escape(name)}\s*[(:=]".encode())
+        texts = {module: self._files[path] for module, path in self._paths.items()}
+        return [module for module, text in texts.items() if name.encode() in text and definition.search(text)]
 
     def names(self, module: str) -> Names | None:
         """Empty if there is no such module; None if it cannot be read."""
