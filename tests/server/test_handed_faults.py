@@ -113,3 +113,9 @@ def test_text_that_is_added_to_a_list_of_parts_becomes_one_part_for_each_charact
     server.enable(hook("body['messages'][-1]['content'] += 'ab'", name="inlet"), everywhere=True)
     _, requests = server.chat(image=True)
     assert requests[0]["messages"][-1]["content"][-2:] == ["a", "b"]
+
+
+def test_a_chat_is_not_the_default_task(server):
+    rule = RULES["OWU520"]
+    assert "A title" in in_a_chat(server, server.enable(rule.faulty))
+    assert "The answer" in in_a_chat(server, server.enable(rule.corrected))
