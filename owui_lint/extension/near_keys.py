@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..python.demands import demand_on
 from ..python.uses import How, Use
-from ..python.value import Union
+from ..python.value import UNKNOWN, Union
 from ..server.forms import Field
 from .annotations import read_type
 from .base import Extension
@@ -20,29 +20,37 @@ def fits(ext: Extension, lookups: list[Lookup], field: Field) -> bool | None:
     values = values_of(field, "").without_none
     if any(value.kind is None for value in values):
         return None
-    signs = {sign for lookup in lookups if lookup.gives_value for sign in _signs(ext, lookup, values)}
+    signs = {sign for lookup in lookups for sign in _signs(ext, lookup, values)}
     return all(signs) if signs else None
 
 
 def _signs(ext: Extension, lookup: Lookup, values: Union) -> Iterator[bool]:
     kinds = {value.kind for value in values}
     yield from (kind in kinds for kind in _expected_kinds(ext, lookup))
+    if not lookup.gives_value:
+        return
     for use in ext.graph.uses(lookup.node):
         if use.is_nested or not isinstance(use.node, ast.expr):
             continue
-        if _is_sequence_use(use) and kinds == {str}:
-            yield False  # Text allows these, but nobody wants its letters.
+        if UNKNOWN not in ext.values.of(use.node):
+            continue  # It is past a test of its type, in a branch for whatever else it may be.
+        if lookup.key.endswith("s") and kinds == {str} and _is_sequence_use(use):
+            yield False  # Text allows these, but nobody who writes a plural wants its letters.
         elif demand := demand_on(ext.program, use.node):
             yield not all(map(demand.is_refused_by, values))
 
 
 def _expected_kinds(ext: Extension, lookup: Lookup) -> Iterator[type]:
-    """What its default and the annotation of its variable say that it is."""
+    """What its default, what is stored under it, and the annotation of its variable say that it is."""
     node, parent = lookup.node, ext.index.parents[lookup.node]
-    defaults = node.args[1:] if isinstance(node, ast.Call) and lookup.access is Access.ASKS else []
-    if isinstance(parent, ast.BoolOp) and isinstance(parent.op, ast.Or):
-        defaults = [*defaults, parent.values[-1]]
-    kinds = [ext.values.of(default).kind for default in defaults]
+    samples = []
+    if lookup.access is Access.SETS:
+        samples.append(ext.index.assigned(node))
+    elif isinstance(node, ast.Call):
+        samples += node.args[1:]
+    if lookup.gives_value and isinstance(parent, ast.BoolOp) and isinstance(parent.op, ast.Or):
+        samples.append(parent.values[-1])
+    kinds = [ext.values.of(sample).kind for sample in samples]
     yield from (kind for kind in kinds if kind and kind in _ANNOTATED_KINDS.values())
     if isinstance(parent, ast.AnnAssign):
         match read_type(ext, parent.annotation).choices:

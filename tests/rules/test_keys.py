@@ -266,6 +266,7 @@ def test_a_test_of_several_keys_is_a_guard(test):
         "print(body.get('message').get('content'))",
         "if 'message' in body:\n    print(body['message']['content'])",
         "print(body['model'], body.get('models'))",
+        "body['models'] = ['first', 'second']",
     ],
 )
 @pytest.mark.parametrize("name", ["inlet", "action"])
@@ -274,7 +275,14 @@ def test_an_optional_key_that_is_not_used_like_its_neighbour(body, name):
 
 
 @pytest.mark.parametrize(
-    "body", ["print(body.get('message', []), body['messages'])", "body.get('models').split('.')"]
+    "body",
+    [
+        "print(body.get('message', []), body['messages'])",
+        "body.get('models').split('.')",
+        "print([name for name in self.names if name in body.get('modl')])",
+        "name = body.get('modl')\nif isinstance(name, dict):\n    print(name['id'])",
+        "body['models'] = body['model'] + '-mini'",
+    ],
 )
 def test_a_key_that_is_used_like_its_neighbour(body):
     (finding,) = reported("OWU506", hook(body))
