@@ -197,6 +197,7 @@ def test_a_new_home_has_the_name(server):
         ("models.skills.Skills.get_skills_by_user_id", "get_skills(user_id=...)"),
         ("models.memories.Memories.update_memory_by_id", "update_memory_by_id_and_user_id"),
         ("internal.db.get_db_context", "get_async_db_context"),
+        ("utils.plugin.load_tools_module_by_id", "load_tool_module_by_id"),
         ("routers.images.load_b64_image_data", None),
         ("routers.images.upload_file", None),  # It was only imported there.
     ],

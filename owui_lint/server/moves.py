@@ -111,11 +111,17 @@ def successor(path: str, server: Version) -> str | None:
     had, has = (parameter_names(api.lookup(f"{owner}.{general}", r).entry.signature) for r in (last, removed))
     if parameter in has and parameter not in had and api.exists(f"{owner}.{general}", server):
         return f"{general}({parameter}=...)"
-    arrivals = api.member_names(api.lookup(owner, removed), removed) - api.member_names(
-        api.lookup(owner, last), last
-    )
-    heirs = [new for new in arrivals if _is_renamed(old, api.lookup(f"{owner}.{new}", removed))]
+    before, after = (api.member_names(api.lookup(owner, release), release) for release in (last, removed))
+    arrivals = {new: api.lookup(f"{owner}.{new}", removed) for new in after - before}
+    heirs = [new for new, symbol in arrivals.items() if _is_renamed(old, symbol)]
+    if before - after == {name} and len(arrivals) == 1:
+        heirs += [new for new, symbol in arrivals.items() if not heirs and _is_same_function(old, symbol)]
     return heirs[0] if len(heirs) == 1 and api.exists(f"{owner}.{heirs[0]}", server) else None
+
+
+def _is_same_function(old: api.Symbol, new: api.Symbol) -> bool:
+    """Whether the two differ in nothing but their names, and are more than a bare `def f()`."""
+    return old.entry == new.entry and old.module == new.module and bool(old.entry.signature)
 
 
 def _is_renamed(old: api.Symbol, new: api.Symbol) -> bool:

@@ -127,7 +127,10 @@ def _read_class(cls: ast.ClassDef, namespace: Namespace) -> Names:
     for method in methods:
         names |= read_function(method, namespace, cls.name)
     names = {name: entry for name, entry in names.items() if ".__" not in name or ".__init__" in name}
-    return {cls.name: Entry("class", is_open=is_open, bases=bases, extra=_extra(cls)), **names}
+    return {
+        cls.name: Entry("class", is_open=is_open, bases=bases, extra=_extra(cls) if bases else ""),
+        **names,
+    }
 
 
 def _validated_fields(methods: list[FunctionNode]) -> set[str | None]:

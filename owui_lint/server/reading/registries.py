@@ -21,36 +21,34 @@ SIGNS = {
 def read_registry(registry: str, tree: ast.Module) -> Names:
     """What one module adds to a registry."""
     if registry == APP_STATE:
-        return dict.fromkeys(_state_attributes(tree), VALUE) | dict.fromkeys(_awaited(tree), Entry("async"))
+        return _state(tree)
     return dict(_settings(tree) if registry == APP_SETTINGS else _config_keys(tree))
 
 
-def _state_attributes(tree: ast.Module) -> Iterator[str]:
+def _state(tree: ast.Module) -> Names:
+    """A function in `app.state` is a coroutine function if the server awaits it."""
+    assigned: list[str | None] = []
+    awaited = []
     setters = set()  # functions that set the attribute which their caller names
     for statement in tree.body:
         for node in ast.walk(statement):
             match node:
-                case ast.Attribute(value=owner, ctx=ast.Store()) if dotted(owner).endswith(APP_STATE):
-                    yield node.attr
-                case ast.Call(func=ast.Name("setattr"), args=[owner, name, _]) if dotted(owner).endswith(
-                    APP_STATE
-                ):
-                    if written := text_of(name):
-                        yield written
-                    elif isinstance(statement, FunctionNode):
+                case ast.Attribute(value=owner, ctx=ast.Store()) if _is_state(owner):
+                    assigned.append(node.attr)
+                case ast.Await(ast.Call(ast.Attribute(value=owner, attr=attribute))) if _is_state(owner):
+                    awaited.append(attribute)
+                case ast.Call(ast.Name("setattr"), [owner, name, _]) if _is_state(owner):
+                    assigned.append(text_of(name))
+                    if not text_of(name) and isinstance(statement, FunctionNode):
                         setters.add(statement.name)
     for node in ast.walk(tree) if setters else []:
         if isinstance(node, ast.Call) and called_name(node) in setters:
-            yield from filter(None, map(text_of, node.args))
+            assigned += map(text_of, node.args)
+    return dict.fromkeys(filter(None, assigned), VALUE) | dict.fromkeys(awaited, Entry("async"))
 
 
-def _awaited(tree: ast.Module) -> Iterator[str]:
-    """The functions in `app.state` that the server awaits."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Await):
-            owner, _, name = called_name(node.value).rpartition(".")
-            if owner.endswith(APP_STATE):
-                yield name
+def _is_state(node: ast.expr) -> bool:
+    return dotted(node).endswith(APP_STATE)
 
 
 def _settings(tree: ast.Module) -> Iterator[tuple[str, Entry]]:
