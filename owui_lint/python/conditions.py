@@ -1,12 +1,13 @@
 """What a test asks about a value, as in `x is None` or `isinstance(x, dict)`."""
 
 import ast
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from .index import Index
 from .names import Names
-from .scopes import last_name
+from .scopes import Routine, Scope, last_name
 
 
 class Question(Enum):
@@ -26,6 +27,7 @@ class Condition(NamedTuple):
     question: Question
     operand: ast.expr | None = None
     is_negated: bool = False
+    copy: ast.AST | None = None  # if a copy is tested: the read that made it
 
     def finds_it_empty(self, holds: bool) -> bool:
         """Whether that answer says that the value is false, None or missing."""
@@ -79,6 +81,8 @@ def is_test(index: Index, node: ast.AST) -> bool:
         return type(parent.op) is ast.Not
     if type(parent) is ast.comprehension:
         return node in parent.ifs
+    if type(parent) is ast.NamedExpr:
+        return parent.value is node and is_test(index, parent)
     return type(parent) is ast.match_case and parent.guard is node
 
 
@@ -96,6 +100,23 @@ def condition_on(names: Names, subject: ast.AST) -> Condition | None:
     return Condition(subject, Question.TRUTH) if is_test(names.index, subject) else None
 
 
+def conditions_on(names: Names, occurrence: ast.AST) -> Sequence[Condition]:
+    """The same, and what is asked of a walrus around it or of a variable that keeps a copy."""
+    index = names.index
+    parent = index.parents[occurrence]
+    if type(parent) is ast.Assign or type(parent) is ast.AnnAssign:
+        target = parent.targets[0] if type(parent) is ast.Assign else getattr(parent, "target")  # noqa: B009
+        if parent.value is not occurrence or type(target) is not ast.Name:
+            return ()
+        scope = index.scope_of(target)
+        if len(scope.bindings.get(target.id, ())) != 1:
+            return ()
+        asked = (condition_on(names, read) for read in scope.reads.get(target.id, ()))
+        return [condition._replace(copy=occurrence) for condition in asked if condition]
+    condition = condition_on(names, parent if type(parent) is ast.NamedExpr else occurrence)
+    return (condition,) if condition else ()
+
+
 def _asked_by_comparison(comparison: ast.Compare, subject: ast.AST) -> Condition | None:
     operator, *more = comparison.ops
     other = comparison.comparators[0] if comparison.left is subject else comparison.left
@@ -111,8 +132,13 @@ def _asked_by_comparison(comparison: ast.Compare, subject: ast.AST) -> Condition
 def _asked_by_call(names: Names, call: ast.Call) -> Condition | None:
     index, name = names.index, last_name(call)
     if name in index.definitions:
-        asks_type = any(test in scope.reads for scope in index.definitions[name] for test in _TYPE_TESTS)
-        return Condition(call, Question.SOMETHING) if asks_type and is_test(index, call) else None
+        functions = index.definitions[name]
+        if not any(test in function.reads for function in functions for test in _TYPE_TESTS):
+            return None
+        asked = _asked_by_predicate(names, functions[0]) if len(functions) == 1 else None
+        if asked:
+            return asked._replace(test=call)
+        return Condition(call, Question.SOMETHING) if is_test(index, call) else None
     if name not in _TYPE_TESTS and name not in ("bool", "getattr"):
         return None
     path = names.path(call.func)
@@ -131,6 +157,24 @@ def _asked_by_call(names: Names, call: ast.Call) -> Condition | None:
     while isinstance(index.parents[test], ast.Attribute | ast.Call | ast.Compare):
         test = index.parents[test]
     return Condition(test, Question.SOMETHING) if is_test(index, test) else None
+
+
+def _asked_by_predicate(names: Names, function: Scope) -> Condition | None:
+    """What a function such as `def is_text(x): return isinstance(x, str)` asks about its one argument."""
+    if not isinstance(function, Routine) or function.is_async or function.is_wrapped:
+        return None
+    if len(function.call_parameters) != 1 or len(function.results) != 1:
+        return None
+    name, result = function.call_parameters[0].name, function.results[0]
+    if len(function.bindings[name]) != 1 or function.nodes.keys() & _BRANCHES:
+        return None
+    # A call of another function of the file could lead back here.
+    if last_name(result) in names.index.definitions:
+        return None
+    for read in function.reads.get(name, ()):
+        if names.index.parents[read] is result:
+            return condition_on(names, read)
+    return None
 
 
 def asks_for_key(test: ast.AST, mapping: ast.AST) -> Condition | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .conditions import Condition, asks_for_key, condition_on, is_test
+from .conditions import Condition, asks_for_key, condition_on, conditions_on, is_test
 from .control import Control
 from .names import Names
 from .places import MAX_STEPS, Place, VariableKey, item_access, key_step, place_of
@@ -111,13 +111,7 @@ class Flow:
         return [read for read in reads if self.variable(read) == variable]
 
     def _conditions(self, occurrences: Sequence[ast.AST]) -> dict[ast.AST, Condition]:
-        found = {}
-        for node in occurrences:
-            parent = self._index.parents[node]
-            subject = parent if type(parent) is ast.NamedExpr and parent.target is node else node
-            if condition := condition_on(self._names, subject):
-                found[condition.test] = condition
-        return found
+        return {asked.test: asked for node in occurrences for asked in conditions_on(self._names, node)}
 
     def _walk(self, variable: Variable) -> Walk:
         key = (variable, (variable.name,))
@@ -149,6 +143,7 @@ class Flow:
             case (
                 ast.Assign(targets=[ast.Name(id=flag)], value=kept)
                 | ast.AnnAssign(target=ast.Name(id=flag), value=ast.expr() as kept)
+                | ast.NamedExpr(target=ast.Name(id=flag), value=kept)
             ):
                 if len(scope.bindings.get(flag, ())) == 1:
                     yield from (
@@ -172,7 +167,7 @@ class Flow:
     def is_ever_tested(self, attribute: str) -> bool:
         if attribute not in self._tested:
             accesses = self._index.attributes.get(attribute, ())
-            self._tested[attribute] = any(condition_on(self._names, access) for access in accesses)
+            self._tested[attribute] = any(conditions_on(self._names, access) for access in accesses)
         return self._tested[attribute]
 
     def place_state(self, node: ast.expr) -> State | None:
@@ -213,7 +208,7 @@ class Flow:
                     places[place].writes.add(node)
                     break
                 places[place].reads.add(node)
-                if condition := condition_on(self._names, node):
+                for condition in conditions_on(self._names, node):
                     places[place].conditions[condition.test] = condition
         return dict(places)
 

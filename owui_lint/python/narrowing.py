@@ -51,7 +51,8 @@ _TYPES: dict[str, type] = {
 
 def narrowed(union: Union, condition: Condition, holds: bool, program: "Program") -> Union:
     if condition.question is Question.SOMETHING:
-        return join((union, ANYTHING)) if union else union
+        # It may have told any of several values from the others.
+        return ANYTHING if len(union) > 1 else join((union, ANYTHING)) if union else union
     if union is ANYTHING and condition.question is not Question.TYPE:
         return union
     if _doubts_the_type(condition) and (promised := union.each(Declared)):

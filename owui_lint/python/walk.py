@@ -126,12 +126,20 @@ class Walk:
         if type(test) is ast.BoolOp:
             return self._branch_on_each(test, state, is_recalled)
         if kept := self._found.flags.get(test):
-            is_current = self._writes_at_test.get(kept) == self._writes
-            return self._branch(kept, state, is_recalled=True) if is_current else (state, state)
+            return self._branch(kept, state, is_recalled=True) if self._is_current(kept) else (state, state)
+        condition = self._found.conditions.get(test)
+        if type(test) is ast.NamedExpr and not condition and test.target not in self._marked:
+            ends = self._branch(test.value, state, is_recalled)
+            self._writes_at_test[test.value] = self._writes
+            return ends
         state = state if is_recalled else self._visit(test, state)
-        if state and (condition := self._found.conditions.get(test)):
+        if state and condition and (not condition.copy or self._is_current(condition.copy)):
             return Narrowed(state, condition, True), Narrowed(state, condition, False)
         return state, state
+
+    def _is_current(self, kept: ast.AST) -> bool:
+        """Whether the place is unchanged since a variable was given that expression."""
+        return self._writes_at_test.get(kept) == self._writes
 
     def _branch_on_each(self, test: ast.BoolOp, state: Reached, is_recalled: bool) -> tuple[Reached, Reached]:
         is_and = type(test.op) is ast.And

@@ -212,10 +212,40 @@ GUARDS = {
     "a test by a function of the file": """
         def is_text(x):
             return isinstance(x, str)
-        def f():
-            x = [1]
+        def f(c):
+            x = "a" if c else [1]
             if is_text(x):
-                show(x)  # list literal | ?
+                show(x)  # 'a'
+            else:
+                show(x)  # list literal
+    """,
+    "a test by a function that asks more": """
+        def is_text(x):
+            return isinstance(x, str) and x.strip()
+        def f(c):
+            x = "a" if c else [1]
+            if is_text(x):
+                show(x)  # ?
+    """,
+    "a walrus around the test or the value": """
+        def f(c):
+            x = "a" if c else [1]
+            if is_text := isinstance(x, str):
+                show(x)  # 'a'
+            if isinstance(y := x, list):
+                show(x)  # list literal
+            if not is_text:
+                show(x)  # list literal
+    """,
+    "a test of a copy, while it is one": """
+        def f(c):
+            x = "a" if c else None
+            kept = x
+            if kept:
+                show(x)  # 'a'
+            x = 1 if c else None
+            if kept:
+                show(x)  # 1 | None
     """,
 }
 CALLS = {
