@@ -117,7 +117,19 @@ def _extends_the_list(use: Use) -> bool:
 def _is_unprepared(ext: Extension, lookup: Lookup, use: Use) -> bool:
     if not may_run(ext, use.node) or is_provided_for(ext, use.node, "TypeError", "AttributeError"):
         return False
-    return not any(_is_guarded(ext, node, _tests_type) for node in (lookup.node, use.node))
+    if any(_is_guarded(ext, node, _tests_type) for node in (lookup.node, use.node)):
+        return False
+    return not _is_chosen_by_type(ext, lookup, use)
+
+
+def _is_chosen_by_type(ext: Extension, lookup: Lookup, use: Use) -> bool:
+    """Whether a variable on its way is set under a test that asks for the type through a helper or a flag."""
+    if not _type_tests(ext):
+        return False
+    way = way_between(ext, lookup.node, use.node, partial(_is_parts, ext))
+    places = [earlier for place in way for earlier in ext.origins.before(place)]
+    guards = [guard for place in places for guard in ext.guards.at(place)]
+    return any(guard.test not in _type_tests(ext) and _tests_type(ext, guard) for guard in guards)
 
 
 def _is_sure(ext: Extension, lookup: Lookup, use: Use) -> bool:

@@ -17,7 +17,7 @@ _HOLDERS = {
     ast.Call: "args",
     ast.Dict: "values",
     ast.JoinedStr: "values",
-    **dict.fromkeys((ast.Return, ast.Yield, ast.Assign, ast.keyword), "value"),
+    **dict.fromkeys((ast.Return, ast.Yield, ast.Assign, ast.AnnAssign, ast.NamedExpr, ast.keyword), "value"),
     ast.BinOp: "right",
 }
 # Tells whether a call outside the file shows its argument.
@@ -81,8 +81,14 @@ def _uses(program: Program, node: ast.expr, holder: ast.AST) -> list[Use]:
             return [Use(How.YIELDED, node, holder)]
         case ast.Return():
             function = program.index.scope_of(holder)
-            is_final = isinstance(function, Function) and program.host.calls(function)
-            return [Use(How.RETURNED if is_final else How.LOST, node, holder)]
+            if not isinstance(function, Function) or program.host.calls(function):
+                return [Use(How.RETURNED, node, holder)]
+            callers = program.calls.callers(function)
+            sources = [] if callers.has_unseen else [site.call for site in callers.sites]
+        case ast.AnnAssign():
+            sources = [holder.target]
+        case ast.NamedExpr():
+            sources = [holder.target, holder]
         case ast.Assign():
             sources = [*holder.targets]
         case ast.Call() | ast.keyword():
@@ -92,7 +98,7 @@ def _uses(program: Program, node: ast.expr, holder: ast.AST) -> list[Use]:
             sources = list(_receivers(program, call, node))
             if not sources:
                 return [Use(How.ARGUMENT, node, call)]
-    return program.graph.trail(sources, lambda taken: isinstance(taken, ast.BinOp))
+    return program.graph.trail(sources, lambda taken: isinstance(taken, ast.BinOp | ast.Await))
 
 
 def _receivers(program: Program, call: ast.Call, node: ast.expr) -> Iterator[ast.arg]:

@@ -29,13 +29,13 @@ def missing_f_prefix(ext: Extension) -> Hits:
 
     Example:
         class Tools:
-            async def weather(self, city: str) -> str:
-                """Tell the weather.
+            def __init__(self):
+                self._zone = "UTC"
 
-                :param city: The name of a city.
-                """
-    -           return "It is sunny in {city}"
-    +           return f"It is sunny in {city}"
+            async def now(self) -> str:
+                """Tell the time."""
+    -           return "It is noon in {self._zone}"
+    +           return f"It is noon in {self._zone}"
     '''
 
     def emits(call: ast.Call) -> bool:

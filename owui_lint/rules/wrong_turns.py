@@ -60,4 +60,5 @@ def chat_taken_for_task(ext: Extension) -> Hits:
             Outcome.WRONG_VALUE,
             f"write 'if {'' if is_negated else 'not '}{hooks.TASK}:'",
             effect="every chat is taken for a background task",
+            once_for=test,
         )

@@ -61,6 +61,9 @@ def test_a_users_content_is_followed_to_where_it_must_be_text(body):
     [
         "self._mask(self._text(messages[-1]['content']))",
         "str(messages[-1]['content']).strip()",
+        "text = '' if self._has_image(messages[-1]) else messages[-1]['content']\ntext.strip()",
+        "text = messages[-1]['content']\nif self._has_image(messages[-1]):\n    text = ''\ntext.strip()",
+        "text = messages[-1]['content']\nif many := isinstance(text, list):\n    text = ''\ntext.strip()",
         "print(f\"Got {messages[-1]['content']}\", len(messages[-1]['content']))",
         "text = messages[-1]['content']\nif isinstance(text, str):\n    self._mask(text)",
         "text = messages[-1]['content']\nif isinstance(text, str):\n    messages[-1]['content'].strip()",

@@ -34,6 +34,8 @@ def answer(text):
         "return (f'In {city}, ' 'or {city}')",
         "text = 'In {city}'\nreturn text + '.'",
         "raise ValueError('Not in {city}')",
+        "return self._template(city)",
+        "text: str = 'In {city}'\nprint(text)",
         "raise self.Error(status_code=self.code, detail='Not in {city}')",
         "print('In {len(city)}')",
         "await self._say(__event_emitter__, text='In {city}')",
