@@ -49,6 +49,7 @@ def _doubtful_reads(program: Program, ignored: Collection[Class]) -> set[ast.Att
             for read in index.uses(own.name, method)
         ]
         attributes = [node for read in selves if type(node := index.parents[read]) is ast.Attribute]
+        attributes = [node for node in attributes if not index.is_only_annotated(node)]
         known = {*cls.bindings, *(node.attr for node in attributes if _is_plain_store(program, node))}
         known -= {last_name(node.target) for node in cls.all(ast.AnnAssign) if node.value is None}
         sources: list[ast.AST] = [read for read in selves if type(index.parents[read]) is not ast.Attribute]

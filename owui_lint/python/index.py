@@ -278,9 +278,14 @@ class Index:
         found = defaultdict(list)
         for name, nodes in self.attributes.items():
             for node in nodes:
-                if type(node.ctx) is ast.Store:
+                if type(node.ctx) is ast.Store and not self.is_only_annotated(node):
                     found[name].append(node)
         return found
+
+    def is_only_annotated(self, target: ast.AST) -> bool:
+        """`self.client: Client` sets nothing."""
+        parent = self.parents[target]
+        return type(parent) is ast.AnnAssign and parent.target is target and parent.value is None
 
     @property
     def stored_attributes(self) -> list[str]:

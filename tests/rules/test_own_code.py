@@ -238,3 +238,11 @@ def test_a_model_that_is_built_without_a_required_field(members, arguments, is_r
             call(text)
     else:
         assert call(text) == "done"
+
+
+def test_an_annotation_alone_sets_nothing():
+    top = "class Box:\n    def __init__(self):\n        self.size: int{}"
+    faulty, sound = (tool("return str(Box().size)", top=top.format(value)) for value in ("", " = 1"))
+    assert (codes(faulty), codes(sound)) == (["OWU423"], [])
+    with pytest.raises(AttributeError):
+        call(faulty)
