@@ -10,7 +10,7 @@ from ..python.containers import Display, Entry
 from ..python.library import Imported
 from ..python.objects import Instance
 from ..python.scopes import last_name
-from ..python.value import ANY_KEY, Builtin, Method, Union, Value
+from ..python.value import ANY_KEY, Builtin, Caught, Method, Union, Value
 from . import models
 from .base import Extension
 from .server_values import ServerObject
@@ -21,15 +21,14 @@ class Foreign(NamedTuple):
     conversion: str  # as code
 
 
+HTTP_RESPONSE = r"(?:requests|httpx)(?:\.\w*(?:Session|Client)\(\))?\.(?:get|post|put|patch|delete)\(\)"
 _MOMENT = r"(?:\.(?:now|utcnow|today|from\w+|strptime|combine|replace|astimezone|date|time)\(\))"
 _BY_PATH = {
     rf"datetime\.(?:date|datetime|time)(?:\(\)|{_MOMENT}){_MOMENT}*": Foreign(
         "a date or time", ".isoformat()"
     ),
     r"datetime\.timedelta\(\)": Foreign("a timedelta", ".total_seconds()"),
-    r"(?:requests|httpx)(?:\.\w*(?:Session|Client)\(\))?\.(?:get|post|put|patch|delete)\(\)": Foreign(
-        "an HTTP response", ".json() or .text"
-    ),
+    HTTP_RESPONSE: Foreign("an HTTP response", ".json() or .text"),
     r"decimal\.Decimal\(\)": Foreign("a Decimal", "str(...)"),
     r"pathlib\.Path\(\)(?:\.(?:resolve|absolute|expanduser)\(\))*": Foreign("a Path", "str(...)"),
     r"uuid\.(?:uuid[1345]|UUID)\(\)": Foreign("a UUID", "str(...)"),
@@ -38,6 +37,8 @@ _BY_KIND: dict[type | None, Foreign] = {
     set: Foreign("a set", "list(...)"),
     bytes: Foreign("bytes", ".decode()"),
 }
+_ITERATOR = Foreign("an iterator", "list(...)")
+_ITERATOR_MAKERS = [f"builtins.{name}" for name in ("map", "filter", "zip", "enumerate", "reversed")]
 _VIEWS = ("keys", "values", "items")
 _PLAIN = (str, int, float, bool, dict)
 _DUMP = '.model_dump(mode="json")'
@@ -99,8 +100,10 @@ def _agreed(verdicts: list[Foreign | None]) -> Foreign | None:
 
 def _verdict_on_source(ext: Extension, node: ast.AST) -> Foreign | None:
     """For what has no value of its own in the analysis."""
-    if isinstance(node, ast.ExceptHandler):
-        return Foreign("an exception", "str(...)")
+    if isinstance(node, ast.GeneratorExp) or (
+        isinstance(node, ast.Call) and ext.values.path(node.func) in _ITERATOR_MAKERS
+    ):
+        return _ITERATOR
     if isinstance(node, ast.Call) and last_name(node) in _VIEWS and ext.values.of(node.func).are_all(Method):
         return Foreign("a view of a dict", "list(...)")
     if not isinstance(node, ast.BinOp):
@@ -115,6 +118,8 @@ def _verdict_on_source(ext: Extension, node: ast.AST) -> Foreign | None:
 
 
 def _verdict(ext: Extension, value: Value) -> Foreign | None:
+    if isinstance(value, Caught):
+        return Foreign(value.describe(), "str(...)")
     if isinstance(value, ServerObject):
         return Foreign(value.describe(), _DUMP) if value.is_model else None
     if (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..python.endings import may_follow
 from ..python.scopes import Function, Routine, Scope
-from ..python.tracing import own_call, sources
+from ..python.tracing import Traced, own_call, sources
 from ..python.wording import Wording
 from ..server import events, hooks, versions
 from .base import Extension, cached
@@ -69,7 +69,19 @@ def _is_also_handed_back(ext: Extension, event: Event, senders: list[Function]) 
     ]
     if not texts:
         return event.data is None or not event.data.lacks("content")
-    return all(map(_wording_beside(ext, event, senders).includes, texts))
+    wording = _wording_beside(ext, event, senders)
+    if ext.kind == "Pipe" and event.type in events.REPLACING:
+        # Each replaces the one before, so they are previews if the reply is made of the same.
+        parts = [part for text in texts for part in _variable_parts(ext, text)]
+        if any(map(wording.includes, parts)):
+            return True
+    return all(map(wording.includes, texts))
+
+
+def _variable_parts(ext: Extension, text: ast.AST) -> list[ast.AST]:
+    operands = [text.left, text.right] if isinstance(text, ast.BinOp) else [text]
+    ends = [end for operand in operands for end in sources(ext.program, Traced(operand), to_callers=True)]
+    return [end.node for end in ends if not isinstance(end.node, ast.Constant)]
 
 
 def _wording_beside(ext: Extension, event: Event, senders: list[Function]) -> Wording:

@@ -1,12 +1,17 @@
 """Calls of the emitter on occasions when the server passes None for it."""
 
 import ast
+from collections.abc import Callable
 
+from ..python.guards import block_of
+from ..python.scopes import Function
 from ..python.supposing import Open, Supposition
+from ..python.uses import How
 from ..python.value import NONE, Union
 from ..server.forms import Occasion
 from .base import Extension
 from .events import Emit, emits
+from .loop import holding
 from .shapes import Channel, Handed
 from .tasks import in_tasks
 
@@ -17,14 +22,47 @@ def emits_of_none(ext: Extension) -> list[Emit]:
     if not hook:
         return []
 
-    def is_uncaught(node: ast.AST) -> bool:
-        return not ext.guards.catcher(node, "TypeError")
-
     occasions = list(in_tasks(ext).values()) if ext.kind == "Pipe" else [_on_an_api_call(ext)]
     exposed = [emit for emit in emits(ext) if _is_bare_channel(ext.values.of(emit.call.func))]
-    return [
-        emit for emit in exposed if any(each.is_reached(emit.call, hook, is_uncaught) for each in occasions)
-    ]
+
+    def reached(passes: Callable[[ast.AST], bool]) -> list[Emit]:
+        return [
+            emit for emit in exposed if any(each.is_reached(emit.call, hook, passes) for each in occasions)
+        ]
+
+    # A handler's emit counts where another emit can lead to it. Otherwise the work had failed already.
+    if not reached(lambda node: not _is_in_handler(ext, node)):
+        return []
+    return reached(lambda node: _spoils_result(ext, hook, node))
+
+
+def _is_in_handler(ext: Extension, node: ast.AST) -> bool:
+    return any(isinstance(parent, ast.ExceptHandler) for _, parent in ext.index.ancestors(node))
+
+
+def _spoils_result(ext: Extension, hook: Function, call: ast.AST) -> bool:
+    """Whether an error in a call ends the hook, which would otherwise have given something."""
+    if ext.guards.catcher(call, "TypeError") or _runs_detached(ext, call):
+        return False
+    if ext.index.scope_of(call) is not hook or hook.is_generator:
+        return True
+    statement = ext.index.statement(call)
+    block = list(block_of(statement, ext.index.parents[statement]))
+    match block[block.index(statement) + 1 :] if statement in block else []:
+        case [ast.Return(value=None | ast.Constant(value=None)), *_]:
+            return False
+    return True
+
+
+def _runs_detached(ext: Extension, call: ast.AST) -> bool:
+    """Whether it hands one of the file's coroutines to a task that nothing awaits."""
+    if not isinstance(call, ast.Call) or not any(site.function for site in ext.calls.targets(call)):
+        return False
+    task = ext.index.parents[call]
+    if not isinstance(task, ast.Call) or not holding(ext).starts_task(call):
+        return False
+    is_in_group = ext.values.path(task.func).startswith("asyncio.TaskGroup")
+    return not is_in_group and not any(use.how in (How.AWAITED, How.ARGUMENT) for use in ext.graph.uses(task))
 
 
 def _on_an_api_call(ext: Extension) -> Supposition:

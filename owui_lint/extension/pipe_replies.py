@@ -1,18 +1,21 @@
 """What a pipe returns or yields as its reply."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 
 from ..python.containers import Display
 from ..python.endings import Result, results
-from ..python.objects import Generator
+from ..python.library import Imported
+from ..python.objects import Generator, OwnFunction
 from ..python.scopes import Function, Routine
 from ..python.supposing import Supposition
 from ..python.tracing import Traced, leading_text, sources, values_at
-from ..python.value import NONE, one
+from ..python.value import NONE, Caught, Value, one
 from ..server import events, replies
 from .base import Extension
 from .events import events_sent
+from .foreign_items import HTTP_RESPONSE
 from .listings import lists_no_model
 from .shapes import Payload
 from .tasks import in_a_chat, in_tasks
@@ -35,22 +38,35 @@ def gives_nothing(ext: Extension, pipe: Function) -> bool:
 
 
 def doubtful_results(ext: Extension, pipe: Function) -> Iterator[Result]:
-    return results(ext.program, pipe, lambda value: value.kind in (*_NO_REPLY, dict))
+    return results(ext.program, pipe, lambda value: value.kind is dict or bool(_never_a_reply(value)))
+
+
+def _never_a_reply(value: Value) -> str | None:
+    if isinstance(value, Imported) and re.fullmatch(HTTP_RESPONSE, value.path):
+        return "an HTTP response"
+    is_unread = value.kind in _NO_REPLY or isinstance(value, Caught | OwnFunction)
+    return value.describe() if is_unread else None
 
 
 def no_reply(ext: Extension, result: Result) -> str | None:
     """What a result is, if the server reads no text from it in a chat."""
     value = result.values.only
-    if value.kind in _NO_REPLY:
-        return value.describe()
+    if what := _never_a_reply(value):
+        return what
     if isinstance(value, Payload) and not _may_become_a_reply(ext, result):
-        return "the request's own body"
+        return None if _shows_media(ext) else "the request's own body"
     keys = value.keys(ext.program) if isinstance(value, Display) and value.kind is dict else None
     if keys and keys.isdisjoint(replies.REPLY_KEYS):
         return "a dict with no 'choices'"
     if keys and _is_whole_completion(ext, result) and _is_made_in_a_chat(ext, result):
         return "a whole completion, whose 'message' a streamed chat does not read"
     return None
+
+
+def _shows_media(ext: Extension) -> bool:
+    """A pipe whose work is a file or an embed may well mean to give no text."""
+    media = {*events.STORED_TWIN, *events.STORED_TWIN.values()}
+    return any(event.type in media for event in events_sent(ext))
 
 
 def _may_become_a_reply(ext: Extension, result: Result) -> bool:
@@ -91,7 +107,8 @@ def _reached_chunks(
 
 def _unreadable_kind(ext: Extension, chunk: ast.expr) -> str | None:
     values = ext.values.of(chunk)
-    return next(iter(values)).describe() if values.kind in _NO_CHUNK else None
+    is_unreadable = values.kind in _NO_CHUNK or isinstance(values.only, Caught)
+    return next(iter(values)).describe() if is_unreadable else None
 
 
 def _stream_only_kind(ext: Extension, chunk: ast.expr) -> str | None:

@@ -7,7 +7,7 @@ from ..python.containers import Display, Entry
 from ..python.endings import results
 from ..python.library import COPIERS
 from ..python.places import item_access
-from ..python.scopes import Function, last_name
+from ..python.scopes import Function, last_name, text_of
 from ..python.supposing import Open, Supposition
 from ..python.uses import How
 from ..python.value import ANY_KEY, UNKNOWN, Union, constant
@@ -48,11 +48,31 @@ def content_edits(ext: Extension) -> list[Store]:
         for message in messages.each(HandedDict)
         for store in stores_into(message.form, "content", ext.program)
     ]
+    stores += _rebuilt_messages(ext, hook, messages)
     return [
         store
         for store in stores
         if ext.index.scope_of(store.site) in run_by(ext, hook) and _is_reply(ext, store)
     ]
+
+
+def _rebuilt_messages(ext: Extension, hook: Function, messages: Union) -> Iterator[Store]:
+    """As in `body["messages"][-1] = {**message, "content": text}`."""
+    for node in (node for scope in run_by(ext, hook) for node in scope.all(ast.Dict)):
+        if len(node.keys) < 2 or node.keys[0] or ext.values.of(node.values[0]).isdisjoint(messages):
+            continue
+        written = {text_of(key): value for key, value in zip(node.keys, node.values, strict=True)}
+        if "content" in written and "output" not in written and _is_put_in_payload(ext, node):
+            yield Store(site=node, owner=node.values[0], value=written["content"])
+
+
+def _is_put_in_payload(ext: Extension, node: ast.Dict) -> bool:
+    match ext.index.statement(node):
+        case ast.Assign(targets=[ast.Subscript(value=owner, slice=key) as target]):
+            if _is_own_list(ext, owner):
+                return not _picks_earlier_message(ext, target)
+            return bool(ext.values.of(owner).each(Payload)) and text_of(key) == "messages"
+    return False
 
 
 def _is_reply(ext: Extension, store: Store) -> bool:

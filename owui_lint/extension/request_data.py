@@ -6,7 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ..python.effects import COMPUTING_MODULES
-from ..python.scopes import Routine
+from ..python.places import item_access
+from ..python.scopes import Routine, text_of
 from ..server import api, hooks
 from .base import Extension
 
@@ -36,6 +37,8 @@ def origin_of(ext: Extension, value: ast.expr) -> Origin | None:
     """The most telling part of a request that a value is made from."""
     ingredients = ext.origins.ingredients(value, partial(_carries_its_parts, ext))
     found = [origin for node in ingredients if isinstance(node, ast.arg) and (origin := _passed(ext, node))]
+    if any(_is_credential(ext, node) for node in ingredients):
+        found.append(Origin(Kind.INJECTED, "__request__"))
     if found:
         return min(found, key=lambda origin: (origin.kind.value, origin.name))
     return _clock(ext, value)
@@ -51,6 +54,19 @@ def _passed(ext: Extension, parameter: ast.arg) -> Origin | None:
     if hook == hooks.TOOL:
         return None if name.startswith("_") else Origin(Kind.ARGUMENT, name)
     return Origin(Kind.PAYLOAD, name) if name == hooks.payload(hook) else None
+
+
+def _is_credential(ext: Extension, node: ast.AST) -> bool:
+    """The request's cookies, or its header with the user's token."""
+    match item_access(node), node:
+        case (ast.Attribute(attr="headers", value=request), key), _:
+            is_personal = (text_of(key) or "").lower() in ("authorization", "cookie")
+        case _, ast.Attribute(attr="cookies", value=request):
+            is_personal = True
+        case _:
+            return False
+    origins = ext.origins.of(request) if is_personal else []
+    return any(isinstance(origin, ast.arg) and origin.arg == "__request__" for origin in origins)
 
 
 def _carries_its_parts(ext: Extension, node: ast.AST) -> bool:

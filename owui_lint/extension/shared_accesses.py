@@ -69,7 +69,23 @@ class Accesses:
                 is_store = node in replaced or isinstance(getattr(node, "ctx", None), ast.Del)
                 # To assign `self.user["name"]` is to read `self.user`.
                 read = [n for n, path in self._overlapping(used) if not is_store or len(path) < len(used)]
-                yield Access(node, reads=read)
+                if not self._asks_if_unchanged(node, used):
+                    yield Access(node, reads=read)
+
+    def _asks_if_unchanged(self, node: ast.expr, used: Path) -> bool:
+        """As in `if self._last != status: self._last = status`, which takes nothing from the old value."""
+        index = self._ext.index
+        match index.parents[node]:
+            case ast.Compare(ops=[ast.Eq() | ast.NotEq()], left=left, comparators=[right]):
+                other = right if left is node else left
+            case _:
+                return False
+        if not isinstance(other, ast.Name):
+            return False
+        targets = [index.parents[read] for read in index.scope_of(node).reads.get(other.id, ())]
+        return any(
+            self._shared.path_of(each.targets[0]) == used for each in targets if type(each) is ast.Assign
+        )
 
     def _calls_of(self, callee: Scope) -> Iterator[Access]:
         if not isinstance(callee, Routine):

@@ -8,11 +8,13 @@ from ..python.containers import Display
 from ..python.endings import Result, results
 from ..python.library import Imported
 from ..python.scopes import Function, keyword, unpacks
+from ..python.source import start_of
 from ..python.tracing import Traced, sources, values_at
 from ..python.uses import How
 from ..python.value import Value
 from .base import Extension, cached
 from .foreign_items import Foreign, foreign, foreign_items
+from .reach import may_run
 from .tools import intended
 
 _HTML_RESPONSE = ("fastapi.responses.HTMLResponse()", "starlette.responses.HTMLResponse()")
@@ -30,11 +32,22 @@ def tool_results(ext: Extension, is_wanted: Callable[[Value], bool]) -> list[tup
     return [(tool, result) for tool in tools for result in results(ext.program, tool, is_wanted)]
 
 
+def line_that_tests_result(ext: Extension, tool: Function) -> int | None:
+    """Where the file itself calls a tool, and then asks whether it got anything."""
+    calls = [site.call for site in ext.reach.sites_of(tool) if may_run(ext, site.call)]
+    parents = ext.index.parents
+    outcomes = [parents[call] if isinstance(parents[call], ast.Await) else call for call in calls]
+    uses = [use for outcome in outcomes for use in ext.graph.uses(outcome)]
+    return min((start_of(use.node)[0] for use in uses if use.how in (How.TESTED, How.COMPARED)), default=None)
+
+
 def cut_tuples(ext: Extension) -> Iterator[tuple[Function, Result]]:
     for tool, result in tool_results(ext, lambda value: value.kind is tuple):
         parts = tuple_parts(result)
         if len(parts) > 1 and not _may_be_page_with_context(ext, parts):
             yield tool, result
+        elif isinstance(result.source.node, ast.Call) and result.values.kind is tuple and not uses_html(ext):
+            yield tool, result  # as from `tuple(rows)`
 
 
 @cached

@@ -77,6 +77,21 @@ class Conversion:
             return True
         return bool(self._calls_entry_point.find(scope) or self._effects.use_of_loop.find(scope))
 
+    def call_to_move(self, scope: Scope) -> ast.Call | None:
+        """A call of the outermost sync helper that can take a function to a thread with it."""
+        call, seen = None, set()
+        while isinstance(scope, Function) and scope not in seen and not scope.is_generator:
+            seen.add(scope)
+            sites = [site for site in self._ext.reach.sites_of(scope) if self._is_made_on_loop(site)]
+            if not sites or scope.name == "__init__" or self.stays_on_loop(scope):
+                break
+            call = sites[0].call
+            scope = self._index.scope_of(call)
+        return call
+
+    def _is_made_on_loop(self, site: Site) -> bool:
+        return site.manner is Manner.DIRECT and self._index.scope_of(site.call) in on_loop(self._ext)
+
     # One call
 
     def wait_for(self, part: Part, call: ast.Call, kind: type[Await] = Await) -> None:

@@ -124,6 +124,8 @@ class ClientUses:
             return bool(call.args or call.keywords)
         if path == "time.sleep":
             return not call.args or self._values.of(call.args[0]).truth is not False
+        if path.endswith("Executor().map"):  # What waits is the reading of its results.
+            return not isinstance(self._index.parents[call], ast.Expr)
         if path.startswith(_MAY_BE_POLLED) and "()" in path:
             return not self._is_polled(call)
         if path.startswith("sqlite3."):

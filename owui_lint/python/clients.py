@@ -112,7 +112,8 @@ _LIBRARIES: dict[str, list[Api]] = {
     "concurrent": [
         Api(r"\.futures", "wait|as_completed"),
         Api(r"\.futures\.as_completed\(\)", style=SYNC, is_stream=True),
-        Api(r"\.futures\.(Thread|Process)PoolExecutor\(\)", style=SYNC),
+        Api(r"\.futures\.(Thread|Process)PoolExecutor\(\)", "map", style=SYNC),
+        Api(r"\.futures\.(Thread|Process)PoolExecutor\(\)\.map\(\)", style=SYNC, is_stream=True),
         Api(r"\.futures\.(Thread|Process)PoolExecutor\(\)\.submit\(\)", "result"),
     ],
     "asyncio": [

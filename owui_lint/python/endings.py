@@ -71,6 +71,14 @@ def _is_none_on_a_path(program: Program, result: ast.expr, depth: int) -> bool:
     return program.summaries.falls_off(helper) or bool(returns_of_none(program, helper, depth + 1))
 
 
+def open_handler(program: Program, function: Function) -> ast.ExceptHandler | None:
+    """An `except` that runs on to the function's end, where the `try` itself does not."""
+    last = function.node.body[-1]
+    if not isinstance(last, ast.Try) or program.control.passes(last.orelse or last.body):
+        return None
+    return next((handler for handler in last.handlers if program.control.passes(handler.body)), None)
+
+
 def may_follow(program: Program, node: ast.AST, statement: ast.Return) -> bool:
     """Whether a `return` can end the very call in which a node has run."""
     index = program.index

@@ -1,9 +1,11 @@
 """OWU510, OWU511, OWU516 and OWU517: how an event is sent."""
 
+import ast
+
 from ..extension import event_faults
 from ..extension.awaits import is_forgotten
 from ..extension.base import Extension
-from ..extension.events import asks_if_async, emits, events_sent
+from ..extension.events import Emit, asks_if_async, emits, events_sent
 from ..extension.missing_emitter import emits_of_none
 from ..findings import Hit, Outcome
 from ..plans.events import await_event
@@ -107,7 +109,7 @@ def unguarded_emitter(ext: Extension) -> Hits:
     Unless another task model is set, the server also asks the pipe for the chat's title, tags and
     follow-ups. In these background tasks, and only there, a pipe's `__event_emitter__` and `__event_call__`
     are `None`. For `stream` they are `None` on a plain API call, from 0.9.0. A call that is not reached on
-    these occasions, or whose error is caught, is not reported.
+    these occasions, or whose error is caught or costs no result, is not reported.
 
     Example:
         class Pipe:
@@ -124,13 +126,24 @@ def unguarded_emitter(ext: Extension) -> Hits:
         )
     else:
         when, effect = "in stream on a plain API call", "that reply breaks off"
-    for emit in emits_of_none(ext):
-        callee = ext.source.segment(emit.call.func)
+    unguarded = emits_of_none(ext)
+    for emit in unguarded:
         yield Hit(
             emit.call.func,
             f"{emit.channel} is None {when}",
             Outcome.RAISES,
-            f"put the call under 'if {callee if len(callee) < 50 else emit.channel}:'",
+            _guard_for(ext, emit, len(unguarded) - 1),
             effect=effect,
             once_for=ext.cls,
         )
+
+
+def _guard_for(ext: Extension, emit: Emit, others: int) -> str:
+    callee = ext.source.segment(emit.call.func)
+    calls = f"this call and {others} more" if others else "the call"
+    guard = f"put {calls} under 'if {callee if len(callee) < 50 else emit.channel}:'"
+    if ext.kind != "Pipe":
+        return guard
+    spare_tasks = "declare __task__=None in pipe(), and answer first under 'if __task__:'"
+    needs_answer = not isinstance(ext.index.statement(emit.call), ast.Expr)
+    return spare_tasks if needs_answer else f"{guard}, or {spare_tasks}"

@@ -18,7 +18,8 @@ def lost_content_event(ext: Extension) -> Hits:
     an outlet or an action they leave no trace. From a pipe they are replaced by what it returns or yields; if
     that is nothing, the reply is blank at least until the page is reloaded.
 
-    Text that is also returned or yielded is not reported, nor are the events of an inlet.
+    Text that is also returned or yielded is not reported, nor are a pipe's previews of such text, or the
+    events of an inlet.
 
     Example:
         class Tools:
@@ -45,10 +46,10 @@ def _loss(ext: Extension, hook: str, event: str) -> tuple[str, str]:
     if hook == hooks.TOOL:
         return (
             f"native function calling drops a tool's {event}",
-            "return the text, or show it with an 'embeds' event",
+            "have the tool return the text, or show it with an 'embeds' event",
         )
     if hook == "pipe":
-        return f"what the pipe returns or yields replaces its {event}", "return or yield this text too"
+        return f"what the pipe returns or yields replaces its {event}", "have pipe() return or yield it too"
     return f"an {hook}'s {event} does not change the reply's 'output', which the page shows", _appending(ext)
 
 

@@ -12,9 +12,11 @@ from .base import ERROR, WARNING, Hits, listed, rule
 def pipe_result(ext: Extension) -> Hits:
     """A pipe hands back something that is not a reply.
 
-    A reply is text, an iterator or generator of text, or a dict in OpenAI's shape. A list, a number, the
-    request's own body, any other dict, or no result at all gives an empty reply. So does a whole completion,
-    with `message` in place of `delta`, in a streamed chat. Yielding a number, a list or `None` raises.
+    A reply is text, an iterator or generator of text, or a dict in OpenAI's shape. A list, a number, an
+    exception, an HTTP response, a function, the request's own body, any other dict, or no result at all gives
+    an empty reply. So does a whole completion, with `message` in place of `delta`, in a streamed chat.
+    Yielding a number, a list, an exception or `None` raises. The body is not reported from a pipe that shows
+    files or embeds.
 
     Example:
         class Pipe:

@@ -5,7 +5,8 @@ import ast
 from ..extension import features, tool_results
 from ..extension.base import Extension
 from ..findings import Hit, Outcome
-from ..python.endings import escaping_raises, returns_of_none, textless_error
+from ..python.endings import escaping_raises, open_handler, returns_of_none, textless_error
+from ..python.scopes import Function
 from ..server import versions
 from .base import ERROR, WARNING, Hits, quoted, rule
 
@@ -31,16 +32,27 @@ def none_result(ext: Extension) -> Hits:
             (statement, "returns None here") for statement in returns_of_none(ext.program, tool)
         ]
         if not places and ext.summaries.falls_off(tool):
-            places = [(tool.node, "can end without a result")]
+            handler = open_handler(ext.program, tool)
+            way = f" after the 'except' on line {handler.lineno}" if handler else ""
+            places = [(tool.node, f"can end without a result{way}")]
         for where, how in places:
             yield Hit(
                 where,
                 f"{quoted(tool.name)} {how}",
                 Outcome.MODEL_MISLED,
-                'return a short text that says what happened, such as "Done." or "Nothing found."',
+                _text_for_none(ext, tool),
                 effect="the model is told that its call was malformed and to retry",
                 once_for=tool,
             )
+
+
+def _text_for_none(ext: Extension, tool: Function) -> str:
+    remedy = 'return a short text that says what happened, such as "Done." or "The search failed."'
+    if line := tool_results.line_that_tests_result(ext, tool):
+        return (
+            f"line {line} tests for that, so have it call a new helper, '_{tool.name}'; in the tool, {remedy}"
+        )
+    return remedy
 
 
 @rule("OWU407", ERROR, "Tools")

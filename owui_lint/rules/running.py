@@ -10,11 +10,14 @@ from ..extension.reach import may_run, on_loop
 from ..extension.tools import intended
 from ..findings import Hit, Outcome
 from ..plans import coroutines
+from ..plans.conversion import conversion
 from ..python import clients
 from ..python.client_uses import LibraryCall
 from ..python.mismatches import Mismatch, mismatches
-from ..python.scopes import Routine
+from ..python.scopes import Routine, last_name
 from .base import CONVENTION, ERROR, WARNING, Hits, outcome_of_error, quoted, rule
+
+_LONGEST_CALLEE = 50
 
 
 @rule("OWU401", CONVENTION, "Tools")
@@ -94,10 +97,26 @@ def _way_off_the_loop(ext: Extension, blocking: LibraryCall) -> str:
         return "open and use the connection in one helper, and await asyncio.to_thread(helper)"
     if libraries.later_reads(call, path):
         return "read the stream with an async client, or all of it in a helper that asyncio.to_thread runs"
+    if helper_call := conversion(ext).call_to_move(scope):
+        return f"run the helper that leads here in a thread: {_in_a_thread(ext, helper_call)}"
+    if path == "time.sleep":
+        return _awaiting(ext, call, "asyncio.sleep(...)")
+    return _in_a_thread(ext, call)
+
+
+def _in_a_thread(ext: Extension, call: ast.Call) -> str:
     callee = ext.source.segment(call.func)
-    shown = callee if callee.replace(".", "_").isidentifier() else "function"
-    waiting = "await asyncio.sleep(...)" if path == "time.sleep" else f"await asyncio.to_thread({shown}, ...)"
-    return waiting if isinstance(scope, Routine) and scope.is_async else f"{waiting}, in an 'async def'"
+    if len(callee) > _LONGEST_CALLEE or "\n" in callee:
+        callee = f"(...).{last_name(call)}"
+    return _awaiting(ext, call, f"asyncio.to_thread({callee}, ...)")
+
+
+def _awaiting(ext: Extension, call: ast.Call, code: str) -> str:
+    scope = ext.index.scope_of(call)
+    if not isinstance(scope, Routine) or scope.is_async:
+        return f"await {code}"
+    callers = " that its callers await" if ext.reach.sites_of(scope) else ""
+    return f"await {code}, in an 'async def'{callers}"
 
 
 @rule("OWU403", ERROR)

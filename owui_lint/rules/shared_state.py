@@ -6,7 +6,8 @@ from ..extension.base import Extension
 from ..extension.request_data import Kind
 from ..extension.state import Leak, leaks
 from ..findings import Hit, Outcome
-from ..python.scopes import Scope
+from ..python.scopes import Scope, last_name
+from ..server import versions
 from .base import ERROR, Hits, listed, rule
 
 
@@ -49,8 +50,11 @@ def _hit(ext: Extension, leak: Leak, places: str) -> Hit:
     )
     if leak.is_after_await:
         remedy = "keep it in a local variable, and pass it as an argument"
-    elif ext.kind == "Filter":
-        remedy = "keep it in __metadata__['name'], which belongs to this request"
+    elif ext.kind == "Filter" and ext.server >= versions.SERVER_SAVES_REPLY:
+        key = last_name(leak.store) or "name"
+        remedy = (
+            f'declare __metadata__ in each hook, and keep it in __metadata__["{key}"], this request\'s own'
+        )
     else:
         remedy = "take it from that call's own arguments, or keep it in a dict keyed by the chat"
     return Hit(

@@ -191,3 +191,35 @@ def test_no_task_reaches_the_emitter(body):
 )
 def test_a_stream_has_no_emitter_on_a_plain_api_call(hook, body, server, count):
     assert len(own("OWU517", filter_with(hook, f"{body}\nreturn {{}}", EMITTER), server)) == count
+
+
+SEND = f"await __event_emitter__({STATUS})"
+LATER = f"async def later():\n    {SEND}\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (f"{LATER}asyncio.create_task(later())", 0),
+        (f"{LATER}task = asyncio.create_task(later())\nawait task", 1),
+        (f"asyncio.create_task(__event_emitter__({STATUS}))", 1),
+        (f"try:\n    outside.ask()\nexcept Exception:\n    {SEND}", 0),
+        (f"try:\n    {SEND}\nexcept Exception:\n    {SEND}", 1),
+        (f"if outside.is_down:\n    {SEND}\n    return None", 0),
+    ],
+)
+def test_a_missing_emitter_counts_if_it_costs_the_task_its_result(body, expected):
+    assert len(own("OWU517", pipe(f'{body}\nreturn "a"', EMITTER, top="import asyncio"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "remedy"),
+    [
+        (SEND, "put the call under 'if __event_emitter__:', or declare __task__"),
+        (f"{SEND}\n{SEND}", "put this call and 1 more under"),
+        ('answer = await __event_call__({"type": "input", "data": {}})', "declare __task__"),
+    ],
+)
+def test_the_remedy_covers_each_call_of_a_missing_emitter(body, remedy):
+    (finding,) = own("OWU517", pipe(f'{body}\nreturn "a"', f"{EMITTER}, __event_call__=None"))
+    assert finding.remedy.startswith(remedy)

@@ -194,3 +194,24 @@ def test_a_message_that_the_page_is_not_asked_to_add(text):
 def test_the_remedy_is_one_that_the_targets_page_shows(server, needs_output):
     (finding,) = own("OWU711", action(f'body["messages"].append({NEW})\nreturn body'), server)
     assert ('"output"' in finding.message) is needs_output
+
+
+def test_a_pipes_previews_of_its_reply():
+    show = f"async def show(text):\n    {say('outside.plan + text', 'replace')}\n"
+    body = show + "await show(outside.draft())\nfinal = outside.ask()\nawait show(final)\n"
+    assert own("OWU514", pipe(body + "return final", EMITTER)) == []
+    assert len(own("OWU514", pipe(body + 'return ""', EMITTER))) == 1
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ('body["messages"][-1] = {**body["messages"][-1], "content": "a"}', 1),
+        ('body["messages"] = [{**message, "content": "a"} for message in body["messages"]]', 1),
+        ('body["messages"][-1] = {**body["messages"][-1], "content": "a", "output": []}', 0),
+        ('body["messages"][0] = {**body["messages"][0], "content": "a"}', 0),
+        ('outside.log({**body["messages"][-1], "content": "a"})', 0),
+    ],
+)
+def test_an_outlet_that_rebuilds_the_reply(edit, expected):
+    assert len(own("OWU709", filter_with("outlet", f"{edit}\nreturn body"))) == expected

@@ -131,3 +131,21 @@ def test_a_pipe_that_spares_only_some_tasks_its_work(test, server, missed):
 )
 def test_a_pipe_that_treats_the_tasks_of_a_chat_alike(body):
     assert count("OWU713", body, ", __task__=None") == 0
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "try:\n    return json.dumps(body)\nexcept Exception as error:\n    return error",
+        "try:\n    yield json.dumps(body)\nexcept Exception as error:\n    yield error",
+        'import requests\nreturn requests.post("u")',
+        'async def chunks():\n    yield "a"\nreturn chunks',
+    ],
+)
+def test_objects_that_are_no_reply(body):
+    assert count("OWU704", body) == 1
+
+
+def test_a_pipe_that_shows_an_embed_needs_no_text():
+    body = 'await __event_emitter__({"type": "embeds", "data": {"embeds": ["<p>a</p>"]}})\nreturn body'
+    assert count("OWU704", body, EMITTER) == 0

@@ -180,3 +180,29 @@ def test_an_embed_in_place_of_a_text(test, result, text, expected):
     """
     source = tool(body, ", as_page: bool", top=TOP)
     assert [len(own("OWU416", source, server)) for server in ("0.8.10", "0.8.11")] == [0, expected]
+
+
+def test_the_handler_that_gives_no_result_is_named():
+    (finding,) = own("OWU406", tool('try:\n    return str(int("a"))\nexcept ValueError:\n    print()'))
+    assert "after the 'except' on line 6" in finding.message
+
+
+def test_a_caller_that_tests_for_none_keeps_it():
+    members = """
+        async def other(self):
+            if not await self.run():
+                return "none"
+            return "some"
+    """
+    (finding,) = own("OWU406", tool('if input():\n    return "a"\nreturn None', members=members))
+    assert finding.remedy.startswith("line 3 tests for that, so have it call a new helper, '_run'")
+
+
+def test_a_tuple_that_a_call_makes():
+    assert len(own("OWU407", tool('return tuple("a b".split())'))) == 1
+
+
+@pytest.mark.parametrize("item", ['(letter for letter in "ab")', 'map(str, "ab")', 'zip("ab", "cd")'])
+def test_an_iterator_in_a_result(item):
+    assert count("OWU408", f'return {{"items": {item}}}') == 1
+    assert count("OWU408", f'return {{"items": list({item})}}') == 0

@@ -40,6 +40,7 @@ BLOCKING = [
     ("from googleapiclient.discovery import build", 'build("a", "v1").users().list().execute()'),
     ("from langchain_openai import ChatOpenAI", 'ChatOpenAI().invoke("a")'),
     ("from concurrent.futures import ThreadPoolExecutor", "ThreadPoolExecutor().submit(print).result()"),
+    ("from concurrent.futures import ThreadPoolExecutor", "list(ThreadPoolExecutor().map(str, 'ab'))"),
     ("from open_webui.storage.provider import Storage", 'Storage.get_file("a")'),
 ]
 
@@ -48,7 +49,8 @@ BLOCKING = [
     ("body", "keyword", "remedy"),
     [
         ('requests.get("u")', "async def", "await asyncio.to_thread(requests.get, ...)"),
-        ('requests.Session().get("u")', "async def", "await asyncio.to_thread(function, ...)"),
+        ('requests.Session().get("u")', "async def", "await asyncio.to_thread(requests.Session().get, ...)"),
+        ('(requests.Session()\n.get("u"))', "async def", "await asyncio.to_thread((...).get, ...)"),
         ("time.sleep(1)", "def", "await asyncio.sleep(...), in an 'async def'"),
         (
             'print(requests.get("u", stream=True))',
@@ -387,3 +389,14 @@ def test_sync_and_async_objects_that_are_mixed_up(body, remedy):
 )
 def test_objects_that_are_used_in_their_own_way(body):
     assert codes(with_clients(body)) == []
+
+
+def test_the_remedy_moves_the_outermost_sync_helper():
+    members = 'def _get(self):\n    return requests.get("u")\ndef _text(self):\n    return self._get().text'
+    (finding,) = found(tool("return self._text()", top="import requests", members=members))
+    assert finding.remedy.endswith("in a thread: await asyncio.to_thread(self._text, ...)")
+
+
+def test_a_map_whose_results_are_dropped_does_not_wait():
+    top = "from concurrent.futures import ThreadPoolExecutor\nPOOL = ThreadPoolExecutor()"
+    assert codes(tool('POOL.map(print, "ab")\nreturn "started"', top=top)) == []

@@ -320,3 +320,29 @@ def test_a_method_gets_one_finding_however_many_attributes_it_sets():
     stores = "\n".join(f'{name} = __user__["id"]' for name in names)
     (finding,) = leaks(with_body(f"{stores}\n{PAUSE}\nreturn [{', '.join(names)}]"))
     assert "and 1996 more" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("part", "expected"),
+    [
+        ('headers.get("Authorization")', 1),
+        ('cookies["token"]', 1),
+        ('headers["host"]', 0),
+        ("app", 0),
+    ],
+)
+def test_only_the_personal_parts_of_the_request_count(part, expected):
+    body = f"self._kept = __request__.{part}\n{PAUSE}\nreturn str(self._kept)"
+    assert len(leaks(tool(body, ", __request__=None", "import asyncio"))) == expected
+
+
+@pytest.mark.parametrize(("other", "expected"), [("name", 0), ('"Ada"', 1)])
+def test_a_note_of_the_last_value_is_no_leak(other, expected):
+    members = f"""
+        def _note(self, name):
+            if self._last != {other}:
+                print(name)
+            self._last = name
+    """
+    body = f'self._note(__user__["name"])\n{PAUSE}\nself._note(__user__["id"])\nreturn "a"'
+    assert len(leaks(tool(body, ", __user__=None", "import asyncio", members))) == expected

@@ -193,3 +193,25 @@ def test_a_stream_hook_has_no_emitter_on_a_plain_api_call(server):
     assert shown(server.reply()) == "done"
     streamed = server.api_call(stream=True).text
     assert "stream failed" in streamed and "done" not in streamed
+
+
+@pytest.mark.parametrize("result", ['ValueError("a")', 'httpx.Response(200, text="a")', "lambda: 'a'"])
+def test_an_object_is_no_reply(server, result):
+    assert shown(server.reply(model=server.enable(pipe(f"return {result}", top="import httpx")))) == ""
+
+
+def test_a_yielded_exception_fails_the_chat(server):
+    reply = server.reply(model=server.enable(pipe('yield ValueError("a")')))
+    assert "startswith" in json.dumps(reply["error"])
+
+
+def test_an_outlet_gets_what_the_inlet_kept_in_the_metadata(server):
+    inlet = """
+        async def inlet(self, body, __metadata__=None):
+            __metadata__["note"] = ValueError()
+            return body
+    """
+    edit = 'body["messages"][-1]["content"] = type(__metadata__["note"]).__name__\nreturn body'
+    server.enable(filter_with("outlet", edit, ", __metadata__=None", members=inlet), everywhere=True)
+    reply = server.reply()
+    assert until(lambda: stored(server, reply)[reply["id"]]["content"] == "ValueError")
