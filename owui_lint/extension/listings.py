@@ -9,7 +9,7 @@ from ..python.endings import results
 from ..python.scopes import keyword, last_name, text_of
 from ..python.source import start_of
 from ..python.uses import How
-from ..python.value import Constant, Union
+from ..python.value import Builtin, Constant, Union
 from .base import Extension
 from .reach import in_use
 from .shapes import Handed
@@ -21,7 +21,7 @@ class Listing(NamedTuple):
 
 
 class Item(NamedTuple):
-    node: ast.expr
+    node: ast.AST
     keys: set[Hashable] | None  # None if they are not all known
     ids: list[ast.expr]
 
@@ -50,7 +50,10 @@ def is_single_entry(ext: Extension, listing: Listing) -> bool:
 
 
 def items(ext: Extension, listing: Listing) -> Iterator[Item]:
-    """Text has no keys."""
+    """Text and tuples have no keys."""
+    made = listing.values.only
+    if isinstance(made, Builtin) and made.kind is list and made.items.kind is str:
+        yield Item(listing.node, set(), [])
     for display in listing.values.each(Display):
         entries = display.entries(ext.program) if display.kind in (list, tuple) else []
         nodes = [entry.value for entry in entries if entry.value and not entry.is_spread]
@@ -62,7 +65,7 @@ def items(ext: Extension, listing: Listing) -> Iterator[Item]:
                     entry.value for entry in item.entries(ext.program) if entry.key == "id" and entry.value
                 ]
                 yield Item(node, item.keys(ext.program), ids)
-            elif values.kind is str:
+            elif values.kind in (str, tuple):
                 yield Item(node, set(), [])
 
 
@@ -81,7 +84,7 @@ def _written_texts(ext: Extension, node: ast.expr) -> list[str]:
     def keeps_text(step: ast.AST) -> bool:
         if isinstance(step, ast.Call):
             return isinstance(step.func, ast.Attribute) and step.func.attr in ("split", "strip", "lower")
-        return isinstance(step, ast.Name) or (
+        return isinstance(step, ast.Name | ast.JoinedStr | ast.FormattedValue) or (
             isinstance(step, ast.Attribute) and bool(ext.index.call_of(step))
         )
 

@@ -114,7 +114,12 @@ class SharedVariables:
 
     def path_of(self, node: ast.expr, aliases: int = _MAX_ALIASES) -> Path:
         """Empty if it is not shared. `aliases` is how many assignments such as `d = self.data` to follow."""
+        if isinstance(node, ast.NamedExpr):
+            return self.path_of(node.value, aliases)
         found = place_of(node)
+        if not found and isinstance(node, ast.Attribute) and isinstance(node.value, ast.NamedExpr):
+            start = self.path_of(node.value, aliases)
+            return (*start, node.attr) if start else ()
         if not found:
             start = self.path_of(node.value, aliases) if isinstance(node, ast.Subscript) else ()
             return (*start, VariableKey("")) if start else ()

@@ -16,6 +16,8 @@ def listing(members, body='return "a"'):
     [
         'pipes = [{"id": "a"}]',
         'pipes = ["a"]',
+        'pipes = [("a", "A")]',
+        'def pipes(self):\n    return "a,b".split(",")',
         'def __init__(self):\n    self.pipes = [{"name": "A"}]',
         'def pipes(self):\n    return {"id": "a", "name": "A"}',
         'def pipes(self):\n    return [{"id": name} for name in outside.names]',
@@ -120,3 +122,8 @@ def test_the_fixed_pipe_gets_the_whole_id():
 def test_no_fix_where_the_parts_are_used_elsewhere():
     (finding,) = own("OWU712", listing(DOTTED, 'parts = body["model"].split(".")\nreturn parts[1]'))
     assert finding.safety is None
+
+
+def test_a_dotted_name_inside_a_formatted_id():
+    members = 'def pipes(self):\n    return [{"id": f"o/{name}", "name": name} for name in ["gpt-4.1"]]'
+    assert len(own("OWU712", listing(members, 'return body["model"].split(".")[-1]'))) == 1

@@ -346,3 +346,11 @@ def test_a_note_of_the_last_value_is_no_leak(other, expected):
     """
     body = f'self._note(__user__["name"])\n{PAUSE}\nself._note(__user__["id"])\nreturn "a"'
     assert len(leaks(tool(body, ", __user__=None", "import asyncio", members))) == expected
+
+
+@pytest.mark.parametrize("store", ["(me := self)._name", 'state = (kept := self._state)\nstate["name"]'])
+def test_a_shared_object_that_is_reached_through_a_walrus(store):
+    body = f'{store} = __user__["name"]\n{PAUSE}\nreturn self._name + self._state["name"]'
+    members = 'def __init__(self):\n    self._name, self._state = "", {"name": ""}'
+    text = tool(body, ", __user__=None", "import asyncio", members)
+    assert mixes_users(text) and len(leaks(text)) == 1
