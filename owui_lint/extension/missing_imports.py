@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from ..python.imports import Import
-from ..python.scopes import text_of
+from ..python.scopes import Function, text_of
 from ..python.standard_misuse import depends_on_platform, is_fallback
 from ..server import api, frontmatter, packages
 from ..server.versions import Version
@@ -120,8 +120,38 @@ def _optional_packages(ext: Extension, imports: list[Import]) -> set[str]:
 
 
 def _may_fail(ext: Extension, statement: ast.stmt) -> bool:
-    is_caught = ext.guards.catcher(statement, _ERROR) or ext.guards.expects(statement, _ERROR)
-    return bool(is_caught) or is_fallback(ext.program, statement)
+    if ext.guards.expects(statement, _ERROR) or is_fallback(ext.program, statement):
+        return True
+    catcher = ext.guards.catcher(statement, _ERROR)
+    return catcher is not None and not _only_reports(ext, catcher)
+
+
+def _only_reports(ext: Extension, catcher: ast.ExceptHandler | ast.With) -> bool:
+    """Whether a broad handler around a function's work only gives the error back, with no fallback."""
+    attempt = ext.index.parents[catcher]
+    if not isinstance(catcher, ast.ExceptHandler) or not isinstance(attempt, ast.Try):
+        return False
+    if not any(isinstance(node, ast.Call) for statement in attempt.body for node in ast.walk(statement)):
+        return False  # The `try` is there for the import.
+    scope = ext.index.scope_of(catcher)
+    is_last = isinstance(scope, Function) and scope.node.body[-1] is attempt
+    if ext.program.control.passes(catcher.body) and not is_last:
+        return False
+    ends = [node for node in ast.walk(catcher) if isinstance(node, ast.Return | ast.Yield | ast.Raise)]
+    return bool(ends) and all(_hands_error_on(ext, end, catcher) for end in ends)
+
+
+def _hands_error_on(
+    ext: Extension, end: ast.Return | ast.Yield | ast.Raise, handler: ast.ExceptHandler
+) -> bool:
+    if isinstance(end, ast.Raise):
+        return not _may_fail(ext, ext.index.statement(ext.index.parents[handler]))
+    parts = (
+        [part for part in ext.origins.ingredients(end.value) if isinstance(part, ast.Name)]
+        if end.value
+        else []
+    )
+    return any(handler in ext.index.bindings(part) for part in parts)
 
 
 def _describe(imported: Import) -> MissingImport:

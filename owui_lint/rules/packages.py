@@ -19,7 +19,8 @@ def missing_package(ext: Extension) -> Hits:
     it.
 
     The rule is silent where the import is guarded, where a listed requirement may provide the module, and
-    where the file runs pip or changes `sys.path`. It cannot know what an admin has installed by hand.
+    where the file runs pip or changes `sys.path`. It cannot know what an admin has installed by hand. An
+    `except Exception` around a function's work is no guard if it only returns the error or raises again.
 
     Fix: adds a package that other releases have to `requirements`, up to the last version that one of them
     had. Unsafe, since the server will install it, and pip may change the indirect dependencies that it
@@ -62,12 +63,16 @@ def _remedy(ext: Extension, missing: MissingImport) -> str:
     if missing.distribution and not missing.requirement:
         module = quoted(missing.imported.module)
         return f"{missing.distribution} has since lost {module} too: import it from where it has moved"
-    package = missing.requirement or "ITS-PACKAGE"
+    package = missing.requirement or "NAME"
     if requirements_line(ext):
         addition = f"add '{package}' to the header's requirements"
     else:
         addition = f"add 'requirements: {package}' to the header"
-    return addition if missing.requirement else f"{addition}, or, if the module is your own, copy its code in"
+    if missing.requirement:
+        return addition
+    return (
+        f"{addition}, where NAME is what you pip install for it; if the module is your own, copy its code in"
+    )
 
 
 @rule("OWU108", WARNING)

@@ -249,3 +249,27 @@ def test_a_release_that_is_read_from_its_wheel(tmp_path):
     assert codes_on(extension("import slugify"), "pydantic==3.0") == ["OWU107"]
     assert codes_on(extension("import slugify"), "python-slugify==8.0") == []
     assert codes_on(extension("", "pydantic<3"), "pydantic==3.0") == ["OWU108"]
+
+
+@pytest.mark.parametrize(
+    ("handling", "is_reported"),
+    [
+        ('return f"Error: {error}"', True),
+        ('text = "Error: " + str(error)\n    print(text)\n    return text', True),
+        ("print(error)\n    raise", True),
+        ('print(error)\n    return "a-b"', False),
+        ("print(error)", False),
+        ('if id(self):\n        return "a-b"\n    return str(error)', False),
+    ],
+)
+def test_a_broad_handler_is_a_guard_only_with_a_fallback(handling, is_reported):
+    work = 'try:\n    from slugify import slugify\n    return slugify("a b")\n'
+    text = tool(f"{work}except Exception as error:\n    {handling}")
+    assert ("OWU107" in codes(text)) is is_reported
+
+
+def test_a_broad_handler_around_the_import_alone_is_a_guard():
+    body = (
+        'try:\n    import slugify\nexcept Exception as error:\n    return f"Install it: {error}"\nreturn "a"'
+    )
+    assert codes(tool(body)) == []
