@@ -58,4 +58,8 @@ def _runs_unnamed(ext: Extension, scope: Scope) -> bool:
     is_special = scope.name.startswith("__") and scope.name.endswith("__")
     if is_special or (scope.is_wrapped and not scope.is_property):
         return True
+    # The server reads every attribute of a toolkit when it is saved.
+    is_getter = scope.is_property and "setter" not in scope.decorator_names
+    if is_getter and ext.kind == "Tools" and cls in ext.classes.lineage(ext.cls):
+        return True
     return bool(ext.classes.foreign_bases(cls)) or ext.members.is_read_by_name(cls, scope.name)

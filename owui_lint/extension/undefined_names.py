@@ -11,6 +11,7 @@ from ..python.reach import spread
 from ..python.scopes import Class, Function, last_name
 from ..python.unbound import Unbound, unbound_reads
 from ..python.undefined import annotation_holder, undefined_reads
+from ..server import hooks
 from .annotations import is_postponed
 from .base import Extension, cached
 from .liveness import is_live
@@ -93,6 +94,18 @@ def _reads_by_name(ext: Extension) -> dict[str, list[ast.Name]]:
     for read in undefined_names(ext):
         found[read.id].append(read)
     return found
+
+
+def is_meant_as_local(ext: Extension, name: str) -> bool:
+    """Whether each function has to get an undefined name by itself, as a variable or through `self`."""
+    return name in _local_names(ext) and not meant_import(ext, name)
+
+
+@cached
+def _local_names(ext: Extension) -> set[str]:
+    inner = [scope for scope in ext.index.scopes.values() if scope is not ext.index.module]
+    bound = {name for scope in inner for name in scope.bindings}
+    return {"self", *bound, *ext.index.stored_attributes, *hooks.ALL_INJECTED}
 
 
 def meant_import(ext: Extension, name: str) -> str | None:

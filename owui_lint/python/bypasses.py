@@ -8,7 +8,7 @@ import ast
 from collections.abc import Iterator
 
 from .control import Loop
-from .failures import may_fail, risky_nodes
+from .failures import RISKY, may_fail
 from .guards import block_of
 from .program import Program
 from .source import end_of, start_of, words_in
@@ -147,11 +147,9 @@ def _first_failing(program: Program, attempt: Attempt, binding: ast.AST) -> ast.
         bound_at = start_of(statement.body[0])
     else:
         bound_at = start_of(statement) if hasattr(statement, "body") else end_of(statement)
-    before = [
-        node
-        for node in risky_nodes(program.index.scope_of(attempt))
-        if start_of(attempt) < start_of(node) < bound_at
-    ]
+    scope = program.index.scope_of(attempt)
+    risky = [node for node in ast.walk(attempt) if isinstance(node, RISKY) and start_of(node) < bound_at]
+    before = [node for node in risky if program.index.scope_of(node) is scope]
     return next(
         (node for node in sorted(before, key=start_of) if may_fail(program, node, within=attempt)), None
     )

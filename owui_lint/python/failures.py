@@ -11,10 +11,7 @@ _CLIENTS = (
     *("requests.", "httpx.", "aiohttp.", "openai.", "anthropic.", "urllib.request.urlopen", "subprocess."),
     *("google.genai.", "sqlite3.connect", "json.load", "builtins.open", "asyncio.wait_for"),
 )
-
-
-def risky_nodes(scope: Scope) -> list[ast.AST]:
-    return [*scope.all(ast.Raise), *scope.all(ast.Assert), *scope.all(ast.Call)]
+RISKY = (ast.Raise, ast.Assert, ast.Call)
 
 
 def may_fail(program: Program, node: ast.AST, within: ast.AST) -> bool:
@@ -53,5 +50,6 @@ def _called_unshielded(program: Program, scope: Scope) -> list[Scope]:
 def _lets_error_out(program: Program, scope: Scope) -> bool:
     return any(
         _fails_itself(program, node) and not program.guards.catcher(node, _error_of(node))
-        for node in risky_nodes(scope)
+        for kind in RISKY
+        for node in scope.all(kind)
     )

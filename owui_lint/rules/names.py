@@ -7,6 +7,7 @@ from ..extension.liveness import is_live
 from ..extension.undefined_names import (
     fails_the_save,
     is_evaluated_at_once,
+    is_meant_as_local,
     meant_import,
     unbound_variables,
     undefined_names,
@@ -59,7 +60,8 @@ def undefined_name(ext: Extension) -> Hits:
     '''Code that runs in a call uses a name that is not defined.
 
     The file saves, and the line raises NameError when a chat gets to it. Code that nothing leads to is not
-    reported. Under flake8, what pyflakes reports as F821 is not reported again.
+    reported. A name that one import or definition mends is reported once for the file. Under flake8, what
+    pyflakes reports as F821 is not reported again.
 
     Fix: adds an import from the standard library or pydantic. Safe on the terms of OWU012, if no handler may
     catch the NameError today. With such a handler it is unsafe, since calls that return now will change.
@@ -76,8 +78,7 @@ def undefined_name(ext: Extension) -> Hits:
     for read in undefined_names(ext):
         if read.id in at_load:
             continue
-        # One import mends every use. Any other name is mended in each function.
-        mended_in = None if meant_import(ext, read.id) else ext.index.scope_of(read)
+        mended_in = ext.index.scope_of(read) if is_meant_as_local(ext, read.id) else None
         yield Hit(
             read,
             f"{quoted(read.id)} is not defined",

@@ -1,5 +1,7 @@
 """OWU423 and OWU424: uses of the file's own classes and functions that are sure to raise."""
 
+from functools import cache, partial
+
 from ..extension.base import Extension
 from ..extension.liveness import is_live
 from ..extension.model_calls import incomplete_models
@@ -33,11 +35,12 @@ def attribute_never_set(ext: Extension) -> Hits:
     +           return f"noon {self._zone}"
     '''
     valves = [model.cls for model in valve_models(ext).values()]
+    members_of = cache(partial(member_names, ext.program))
     for absent in absent_members(ext.program, ignored=valves):
         read, cls = absent.read, absent.cls
         if _is_fault_of_valves(ext, absent) or not is_live(ext, read):
             continue
-        problem, remedy = _explain_absent(ext, absent)
+        problem, remedy = _explain_absent(ext, absent, members_of(cls))
         outcome = outcome_of_error(ext, read)
         effect = "this code raises AttributeError" if outcome is Outcome.RAISES else None
         where = ext.source.name_span(read)
@@ -54,7 +57,7 @@ def _is_fault_of_valves(ext: Extension, absent: Absent) -> bool:
     return name in ("Valves", "UserValves") and misplaced(ext, name) is not None
 
 
-def _explain_absent(ext: Extension, absent: Absent) -> tuple[str, str]:
+def _explain_absent(ext: Extension, absent: Absent, members: set[str]) -> tuple[str, str]:
     name = absent.read.attr
     if absent.later_store:
         problem = f"{quoted(name)} is read before line {absent.later_store.lineno} sets it"
@@ -65,7 +68,7 @@ def _explain_absent(ext: Extension, absent: Absent) -> tuple[str, str]:
     if name == "user_valves" and absent.cls is ext.cls:
         return problem, """take the parameter '__user__', and read '__user__["valves"]'"""
     remedy = "define it in the class" if ext.index.call_of(absent.read) else f"set 'self.{name}' in __init__"
-    meant = nearest(name, member_names(ext.program, absent.cls) - {name}, 0.8)
+    meant = nearest(name, members - {name}, 0.8)
     return problem, f"write '{meant}' if that is meant, or else {remedy}" if meant else remedy
 
 

@@ -48,13 +48,12 @@ def test_a_name_in_a_call_is_reported_once_for_its_remedy():
     """
     body = """
         return str([self._helper(), os.getcwd(),
-                    missing, missing,  # OWU421
+                    missing, missing,
                     [cell for row in () for cell in row], (lambda: late)()])  # OWU421
     """
     found = own(tool(body, members=members))
     assert [finding.description.split()[0] for finding in found] == [
         "'os'",
-        "'missing'",
         "'missing'",
         "'late'",
     ]
@@ -372,3 +371,14 @@ def test_a_name_that_a_standard_module_lacks(top, expression, remedy):
 )
 def test_standard_names_that_are_there_or_provided_for(top, expression):
     assert codes(tool(f"return str([{expression}])", top=top)) == []
+
+
+def test_a_variable_of_another_function_is_reported_in_each_that_lacks_it():
+    members = """
+        def _first(self, emitter):
+            return emitter
+
+        def _second(self):
+            return emitter  # OWU421
+    """
+    assert_marked(tool("return str([self._first(1), self._second(), emitter])  # OWU421", members=members))

@@ -3,7 +3,7 @@
 import asyncio
 
 import pytest
-from support import codes, findings, load, tool
+from support import assert_marked, codes, findings, load, tool
 
 from owui_lint.findings import Outcome
 
@@ -246,3 +246,12 @@ def test_an_annotation_alone_sets_nothing():
     assert (codes(faulty), codes(sound)) == (["OWU423"], [])
     with pytest.raises(AttributeError):
         call(faulty)
+
+
+def test_a_toolkits_property_runs_though_nothing_names_it():
+    members = """
+        @property
+        def _client(self):
+            return self._session  # OWU423
+    """
+    assert_marked(tool('return ""', members=members))
