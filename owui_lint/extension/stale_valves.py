@@ -10,7 +10,7 @@ from ..python.source import start_of
 from ..python.uses import How, Use
 from .base import Extension, cached
 from .reach import at_load, entry_points, run_by
-from .valve_uses import models_held, user_valve_lookups
+from .valve_uses import attribute_asked_for, models_held, user_valve_lookups
 from .valves import ValveModel, built_for_other_uses, constructions, valve_models
 
 # Whether an expression is where the current settings come from.
@@ -222,7 +222,7 @@ def stale_user_reads(ext: Extension) -> Iterator[tuple[ast.Attribute, Use]]:
         if any(_is_refreshed(ext, read, lookups.__contains__) for read in reads):
             continue
         for use in {use for read in reads for use in ext.graph.uses(read)}:
-            is_field = use.how is How.ATTRIBUTE and getattr(use.site, "attr", "") in model.names
+            is_field = not use.is_nested and attribute_asked_for(ext, use) in model.names
             if is_field and not _is_fallback_for_user(ext, use, lookups):
                 yield store, use
 

@@ -6,7 +6,6 @@ from typing import NamedTuple, cast
 from ..python.containers import Display
 from ..python.objects import Instance
 from ..python.places import item_access
-from ..python.scopes import text_of
 from ..python.source import start_of
 from ..python.uses import How, Use, in_source_order
 from ..python.value import UNKNOWN, Value
@@ -39,6 +38,16 @@ def models_held(ext: Extension, node: ast.expr) -> list[ValveModel]:
 def _is_empty_dict(value: Value) -> bool:
     """As in `__user__.get("valves", {})`."""
     return isinstance(value, Display) and isinstance(value.node, ast.Dict) and not value.node.keys
+
+
+def attribute_asked_for(ext: Extension, use: Use) -> str | None:
+    """The name in `valves.name` or `getattr(valves, "name")`."""
+    site = use.site
+    if isinstance(site, ast.Attribute):
+        return site.attr
+    if not isinstance(site, ast.Call) or len(site.args) < 2 or site.args[0] is not use.node:
+        return None
+    return ext.values.of(site.args[1]).text if ext.values.path(site.func) == "builtins.getattr" else None
 
 
 def all_lack(ext: Extension, found: ValveUse, name: str) -> bool:
@@ -83,7 +92,8 @@ def _sources(ext: Extension) -> list[ast.expr]:
     found: list[ast.expr] = [
         node for node in index.attributes.get("valves", ()) if isinstance(node.ctx, ast.Load)
     ]
-    found += [call for call in index.calls("getattr") if call.args[1:] and text_of(call.args[1]) == "valves"]
+    fetches = [call for call in index.calls("getattr") if call.args[1:]]
+    found += [call for call in fetches if ext.containers.key(call.args[1]) == "valves"]
     found += [call for model in valve_models(ext).values() for call in built_for_other_uses(ext, model)]
     lookups = user_valve_lookups(ext) if "UserValves" in valve_models(ext) else []
     if lookups and all(node and models_held(ext, node) for node in own_user_valves(ext)):

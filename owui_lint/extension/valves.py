@@ -3,9 +3,10 @@
 import ast
 from typing import NamedTuple
 
-from ..python.objects import OwnClass
+from ..python.objects import Instance, OwnClass
 from ..python.scopes import Class
 from ..python.source import start_of
+from ..python.value import join
 from . import models
 from .annotations import Type, read_type
 from .base import Extension, cached
@@ -62,6 +63,19 @@ def misplaced(ext: Extension, name: str) -> Class | None:
         if isinstance(cls, Class) and is_near and cls not in bases and models.fields(ext, cls):
             return cls
     return None
+
+
+def misnamed(ext: Extension) -> Class | None:
+    """The model that `self.valves` holds, in an entry class that has no `Valves`."""
+    if not ext.index.stores("valves") or ext.has("Valves") or ext.is_opaque or misplaced(ext, "Valves"):
+        return None
+    held = join(map(ext.values.bound, ext.bindings("valves"))).without_none.only
+    if not isinstance(held, Instance) or held.cls is ext.classes.defined(ext.cls, "UserValves"):
+        return None
+    is_settings = (
+        held.cls.name not in NAMES and models.is_model(ext, held.cls) and models.fields(ext, held.cls)
+    )
+    return held.cls if is_settings else None
 
 
 def constructions(ext: Extension, model: ValveModel) -> list[ast.Call]:

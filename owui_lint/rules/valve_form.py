@@ -146,7 +146,8 @@ def _masking_remedy(ext: Extension, field: ModelField) -> str:
         return f'only a plain str can be masked: write {field.name}: str = Field(default="", {argument})'
     if field.call:
         return f"add {argument} to its Field"
-    remedy = f"write Field(default=..., {argument})"
+    # The default may be the secret itself, and is kept out of the message.
+    remedy = f"write Field(default=ITS_VALUE, {argument})" if field.default else f"write Field({argument})"
     if field.name in field.owner.reads:
         return f"keep its default in a constant for the lines below, and {remedy}"
     return remedy

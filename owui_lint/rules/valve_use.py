@@ -4,7 +4,14 @@ import ast
 
 from ..extension import stale_valves
 from ..extension.base import Extension
-from ..extension.valve_uses import DICT_METHODS, ValveUse, all_lack, is_unexpected, unusual_uses
+from ..extension.valve_uses import (
+    DICT_METHODS,
+    ValveUse,
+    all_lack,
+    attribute_asked_for,
+    is_unexpected,
+    unusual_uses,
+)
 from ..extension.valves import valve_models
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
@@ -81,12 +88,12 @@ def undeclared_valve(ext: Extension) -> Hits:
     +           return f"noon in {self.valves.zone}"
     '''
     for found in unusual_uses(ext):
-        name = _name_asked_for(ext, found)
-        if not name or name in DICT_METHODS or not all_lack(ext, found, name):
+        name, site = attribute_asked_for(ext, found.use), found.use.site
+        has_default = isinstance(site, ast.Call) and len(site.args) > 2
+        if not name or has_default or name in DICT_METHODS or not all_lack(ext, found, name):
             continue
         if not is_unexpected(ext, found, "AttributeError"):
             continue
-        site = found.use.site
         yield Hit(
             ext.source.name_span(site),
             f"{found.role} has no field {quoted(name)}",
@@ -94,16 +101,6 @@ def undeclared_valve(ext: Extension) -> Hits:
             _declare(ext, found, name),
             once_for=(found.role, name),
         )
-
-
-def _name_asked_for(ext: Extension, found: ValveUse) -> str | None:
-    site = found.use.site
-    if isinstance(site, ast.Attribute):
-        return site.attr
-    has_no_default = isinstance(site, ast.Call) and len(site.args) == 2 and site.args[0] is found.use.node
-    if isinstance(site, ast.Call) and has_no_default and ext.values.path(site.func) == "builtins.getattr":
-        return ext.values.of(site.args[1]).text
-    return None
 
 
 def _declare(ext: Extension, found: ValveUse, name: str) -> str:

@@ -14,12 +14,12 @@ from ..extension.valves import (
     ValveModel,
     built_instead,
     constructions,
+    misnamed,
     misplaced,
     valve_models,
 )
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
-from ..python.scopes import text_of
 from ..python.source import is_same_code
 from ..python.value import UNKNOWN
 from .base import ERROR, Hits, listed, quoted, rule
@@ -108,7 +108,9 @@ def valves_arguments_discarded(ext: Extension) -> Hits:
                 call.func,
                 "the server rebuilds the valves before each chat",
                 Outcome.SETTING_LOST,
-                f"move it into the class, as the Field(default=...) of {quoted(next(iter(lost)))}",
+                f"make it the default of {quoted(next(iter(lost)))} in the class, and pass nothing here"
+                if len(lost) == 1
+                else "make each the default of its field in the class, and pass nothing here",
                 effect=f"the value given here for {listed(lost)} is discarded",
             )
 
@@ -181,7 +183,7 @@ def _expects_no_key(ext: Extension, lookup: ast.expr) -> bool:
 
 def _asks_for_key(ext: Extension, test: ast.expr) -> bool:
     if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In | ast.NotIn):
-        return text_of(test.left) == "valves"
+        return ext.containers.key(test.left) == "valves"
     return not set(user_valve_lookups(ext)).isdisjoint(ext.origins.ingredients(test))
 
 
@@ -189,7 +191,8 @@ def _asks_for_key(ext: Extension, test: ast.expr) -> bool:
 def misplaced_valves(ext: Extension) -> Hits:
     '''`Valves` or `UserValves` is not an attribute of the entry class.
 
-    The server looks for it on the instance. At module level it gets no form, and cannot be set.
+    The server looks for it on the instance. At module level it gets no form, and cannot be set. Nor does a
+    model that `self.valves` is built from under any other name.
 
     Example:
         from pydantic import BaseModel
@@ -216,6 +219,17 @@ def misplaced_valves(ext: Extension) -> Hits:
                 f"move it into the body of {ext.cls.name}",
                 effect="this one has no form and cannot be set",
             )
+    if cls := misnamed(ext):
+        is_inner = cls.parent is ext.cls
+        yield Hit(
+            cls.node,
+            f"self.valves is built from {quoted(cls.name)}, but the server looks only for the name 'Valves'",
+            Outcome.SETTING_LOST,
+            "rename the class to 'Valves'"
+            if is_inner
+            else f"add 'Valves = {cls.name}' to the body of {ext.cls.name}",
+            effect="it has no form and cannot be set",
+        )
 
 
 @rule("OWU609", ERROR)

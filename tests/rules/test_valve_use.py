@@ -252,3 +252,8 @@ OWN += "\ndef _pick(self, given):\n    if given.unit:\n        return given.unit
 )
 def test_user_valves_on_self(body, is_stale):
     assert len(found(with_user_valves(body, OWN), 606)) == is_stale
+
+
+def test_stale_user_valves_that_are_read_by_name():
+    members = "def __init__(self):\n    self._mine = self.UserValves()"
+    assert codes(with_user_valves('return getattr(self._mine, "unit", "C")', members)) == ["OWU606"]

@@ -160,3 +160,14 @@ def test_a_property_needs_a_setter():
     getter = "_kept = None\n@property\ndef valves(self):\n    return self._kept or self.Valves()\n"
     setter = "@valves.setter\ndef valves(self, new):\n    self._kept = new\n"
     assert [len(found(with_valves(members=members), 609)) for members in (getter, getter + setter)] == [1, 0]
+
+
+@pytest.mark.parametrize(("alias", "expected"), [("", ["OWU608"]), ("Valves = Settings\n", [])])
+def test_valves_under_another_name(alias, expected):
+    text = with_valves(members=alias + "def __init__(self):\n    self.valves = self.Settings()")
+    assert codes(text.replace("class Valves", "class Settings")) == expected
+
+
+def test_a_test_for_the_key_may_name_it_by_a_constant():
+    body = 'return __user__[KEY].unit if KEY in __user__ else "C"'
+    assert codes(tool(body, ", __user__: dict = {}", 'KEY = "valves"')) == []
