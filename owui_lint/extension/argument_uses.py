@@ -135,6 +135,8 @@ def _wish_of_call(ext: Extension, use: Use, call: ast.Call, is_list: bool) -> _W
     if callee == "builtins.isinstance" and len(call.args) == 2:
         asked = {last_name(node).lower() for node in getattr(call.args[1], "elts", call.args[1:])}
         return _Wish.OTHER if asked - ({"str", "list", "tuple"} if is_list else {"str"}) else _Wish.EITHER
+    if callee == "builtins.str" and all(shown.how is How.FORMATTED for shown in ext.graph.uses(call)):
+        return _Wish.EITHER
     if callee in _CONVERTERS or (is_list and last_name(call) == "join"):
         return _Wish.TEXT
     is_about_the_list = is_list and last_name(call) in ("len", *_KEEP_ITEMS)

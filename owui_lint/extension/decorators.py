@@ -56,8 +56,9 @@ def _effect(ext: Extension, node: ast.expr, method: Function) -> Decoration | No
     if not wrappers or "update_wrapper" in map(last_name, decorator.all(ast.Call)):
         return None
     wrapper = wrappers[0]
+    sources = [source for result in wrapper.results for source in (result, *ext.origins.of(result))]
     returns_the_call = any(
-        isinstance(result, ast.Call) and last_name(result) == wrapped for result in wrapper.results
+        isinstance(source, ast.Call) and last_name(source) == wrapped for source in sources
     )
     hides_coroutine = method.is_async and len(wrappers) == 1 and not wrapper.is_async and returns_the_call
     effect = Decoration(hides_coroutine=node if hides_coroutine else None)

@@ -20,6 +20,7 @@ FOREIGN_HOOK = "the server calls such a hook only on a function"
 
 _FUNCTION_HOOKS = ("inlet", "outlet", "pipe", "action")
 _SAYS_SO = r"(?i)\s*(an? )?(internal|helper|private)\b"
+_HABIT = 8  # the number of tools from which what they all do counts as the rule
 _CALLED = "it is called in this file and"
 
 
@@ -121,6 +122,8 @@ class Signs:
             return "describes no parameter"
         if self._all_annotate and not _is_annotated(tool):
             return "is not annotated"
+        if self._breaks_result_habit(tool):
+            return "has another kind of result"
         slight = {
             "is not async": self._all_async and not tool.function.is_async,
             "takes no injected argument": self._all_take_injected and not tool.takes_injected,
@@ -131,6 +134,14 @@ class Signs:
         found = [words for words, holds in slight.items() if holds]
         needed = 3 if tool.explains_parameters else 2
         return " and ".join(found[:2]) if len(found) >= needed else None
+
+    def _breaks_result_habit(self, tool: "Tool") -> bool:
+        """Many tools all declare one kind of result, and nothing shows that this one is for the model."""
+        if tool.explains_parameters or tool.takes_injected or not self._has_other_result(tool):
+            return False
+        declaring = [other for other in self._sure if other.node.returns]
+        is_for_reading = self._result(tool).head == "str"
+        return len(declaring) >= _HABIT and len(self._results - {"any"}) == 1 and not is_for_reading
 
     def _has_other_result(self, tool: "Tool") -> bool:
         is_declared = tool.node.returns is not None and bool(self._results - {"any"})

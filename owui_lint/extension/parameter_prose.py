@@ -3,6 +3,7 @@
 import re
 
 from ..python.scopes import Parameter
+from ..server import hooks
 from .annotations import Type
 from .argument_uses import is_used_as_object
 from .base import Extension, cached
@@ -13,6 +14,7 @@ from .tools import Tool, intended
 _PLAIN_NAMES = {
     *("query", "question", "prompt", "topic", "text", "content", "message", "url", "title", "name"),
     *("description", "summary", "subject", "body", "code", "expression", "path", "filename", "keyword"),
+    *("label", "string", "choice", "option", "comment", "note", "tag", "email"),
 }
 # Words that say nothing of what a name stands for.
 _FILLERS = {"a", "as", "by", "id", "idx", "in", "index", "of", "on", "the", "to"}
@@ -75,20 +77,34 @@ def unclaimed(tool: Tool) -> list[Parameter]:
     ]
 
 
+def misplaced_prose(tool: Tool) -> list[range]:
+    """The stranded runs that are meant for the model. It has no use for a note on injected arguments."""
+    lines = tool.doc.lines
+    return [
+        run
+        for run in tool.doc.stranded
+        if not all(map(_names_injected, filter(str.strip, lines[run.start : run.stop])))
+    ]
+
+
+def _names_injected(line: str) -> bool:
+    return not set(re.findall(r"\w+", line)).isdisjoint(hooks.ALL_INJECTED)
+
+
 def is_left_to_guess(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
     """Whether a parameter that has no description is explained in no other way either."""
     if _is_named_outright(tool, parameter.name) or _is_for_code(ext, tool, parameter):
         return False
-    if _is_omission(ext, tool):
-        return True
-    if not parameter.is_required or _lists_its_values(tool.types[parameter.name]):
-        return False
     words = _words(parameter.name)
-    if not words or words[-1] in _PLAIN_NAMES:
+    is_plain = not words or not _PLAIN_NAMES.isdisjoint((words[-1], words[-1][:-1]))
+    if _is_omission(ext, tool):
+        return parameter.is_required or not (is_plain and len(words) > 1)
+    if is_plain or not parameter.is_required or _shows_its_form(tool.types[parameter.name]):
         return False
     stems = {word[:_STEM_LENGTH] for word in _words(f"{tool.name} {tool.description}")}
     meaningful = [word for word in words if word not in _FILLERS] or words
-    return all(word[:_STEM_LENGTH] not in stems for word in meaningful)
+    # A name of several words, such as `project_key`, is a short description in itself.
+    return len(meaningful) == 1 and meaningful[0][:_STEM_LENGTH] not in stems
 
 
 def _is_for_code(ext: Extension, tool: Tool, parameter: Parameter) -> bool:
@@ -121,11 +137,16 @@ def _count_explaining(ext: Extension) -> tuple[int, int]:
     return sum(tool.explains_parameters for tool in tools), len(tools)
 
 
-def _lists_its_values(kind: Type) -> bool:
-    """The schema of a switch, a `Literal`, an enum or a model shows what can be sent."""
+def _shows_its_form(kind: Type) -> bool:
+    """The schema of a switch, a `Literal`, an enum, a model or a typed container shows what can be sent."""
     return all(
-        not isinstance(choice.head, str) or choice.head in ("bool", "literal") for choice in kind.choices
+        not isinstance(choice.head, str) or choice.head in ("bool", "literal") or _has_typed_items(choice)
+        for choice in kind.choices
     )
+
+
+def _has_typed_items(kind: Type) -> bool:
+    return bool(kind.args) and all(item.head != "any" for item in kind.args)
 
 
 def _words(text: str) -> list[str]:

@@ -100,7 +100,7 @@ def missing_description(ext: Extension) -> Hits:
         elif not tool.text.strip():
             remedy = 'start the method with """What it does, and when to use it."""'
             yield Hit(tool.node, "this tool has no docstring", MISLED, remedy, effect=only_name)
-        elif not tool.doc.stranded:
+        elif not prose.misplaced_prose(tool):
             yield Hit(
                 _line(ext, tool, tool.doc.cut),
                 f"the docstring of {name} has no text before its first field",
@@ -180,7 +180,7 @@ def stranded_prose(ext: Extension) -> Hits:
 
     The description ends at the first `:param` or `:return`. A later paragraph is appended to the last
     parameter, or is lost. Before 0.11.1, the second and later lines of a `:param` are lost too. A plain
-    `:return:` line is fine.
+    `:return:` line is fine, and so is a note on injected arguments, which the model never passes.
 
     Fix: moves the text above the first field, or joins the lines of a `:param`. Safe on the same conditions
     as for OWU301.
@@ -202,8 +202,8 @@ def stranded_prose(ext: Extension) -> Hits:
     for tool in _tools(ext):
         read = [entry for entry, is_read in tool.doc.param_lines if is_read and entry.name in tool.types]
         wrapped = [entry for entry in read if entry.stop > entry.first + 1 and entry.name not in tool.fields]
-        if tool.doc.stranded:
-            yield _stranded(ext, tool, read if joins_lines else [])
+        if runs := prose.misplaced_prose(tool):
+            yield _stranded(ext, tool, runs[0].start, read if joins_lines else [])
         elif wrapped and not joins_lines:
             yield Hit(
                 _line(ext, tool, wrapped[0].first + 1),
@@ -215,9 +215,8 @@ def stranded_prose(ext: Extension) -> Hits:
             )
 
 
-def _stranded(ext: Extension, tool: Tool, growing: list[Entry]) -> Hit:
+def _stranded(ext: Extension, tool: Tool, first: int, growing: list[Entry]) -> Hit:
     """`growing` holds the `:param` lines to which the server appends the text below them."""
-    first = tool.doc.stranded[0].start
     field_above = max(filter(tool.doc.is_field, range(first)), default=None)
     taker = next((entry.name for entry in growing if entry.first == field_above), None)
     fate = f"is sent as part of the parameter {quoted(taker)}" if taker else "reaches the model nowhere"
@@ -236,9 +235,10 @@ def undescribed_parameter(ext: Extension) -> Hits:
     '''A parameter is sent with no description, and nothing else explains it.
 
     That is a parameter which was left out where the others are described. In a file that describes none, it
-    is a required one that the tool's name and description do not speak of, unless its type lists the
-    values or its name is as plain as `query` or `url`. A parameter that the description names outright is
-    fine. OWU915 reports the rest. Reported once for each tool, and not where another rule names the cause.
+    is a required one that the tool's name and description do not speak of, unless its type shows what
+    can be sent, or its name is as plain as `query` or as full as `project_key`. A parameter that the
+    description names outright is fine. OWU915 reports the rest. Reported once for each tool, and not where
+    another rule names the cause.
 
     Example:
         class Tools:

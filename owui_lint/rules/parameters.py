@@ -43,7 +43,7 @@ def field_default(ext: Extension) -> Hits:
         found = [parameter for parameter in tool.parameters if _gets_field_info(ext, tool, parameter)]
         if not found:
             continue
-        problem = f"when the model omits {_names(found)}, {quoted(tool.name)} gets a FieldInfo object"
+        problem = f"{quoted(tool.name)} gets a FieldInfo object when the model omits {_names(found)}"
         effect = "the default is not used"
         fix = plans.unwrap_fields(ext, tool, found)
         for parameter in found:

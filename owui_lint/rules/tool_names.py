@@ -17,7 +17,8 @@ def reserved_tool_name(ext: Extension) -> Hits:
 
     `generate_image`, `edit_image`, `search_web` and `execute_code` are left alone if their description
     is of that same job, and the result is not parsed. The server has them only where the feature is
-    switched on, and such a tool is meant to stand in for it. OWU916 reports those.
+    switched on, and such a tool is meant to stand in for it. So is a memory or skill tool in a file that
+    works on the server's own memories or skills. OWU916 reports those.
 
     Example:
         class Tools:
@@ -33,9 +34,9 @@ def reserved_tool_name(ext: Extension) -> Hits:
 
 @rule("OWU916", CONVENTION, "Tools")
 def replaces_feature(ext: Extension) -> Hits:
-    '''A tool stands in for the server's own image, search or code tool.
+    '''A tool stands in for the server's own image, search, code, memory or skill tool.
 
-    While `generate_image`, `edit_image`, `search_web` or `execute_code` of an extension is enabled, the
+    While a tool such as `generate_image`, `search_web` or `add_memory` of an extension is enabled, the
     model cannot call the built-in tool of that name. Under another name it can choose between the two.
 
     Example:
@@ -51,7 +52,9 @@ def replaces_feature(ext: Extension) -> Hits:
 
 
 def _stands_in(ext: Extension, tool: Tool) -> bool:
-    """Whether the model is told that the tool does what the server's own of that name does."""
+    """Whether the tool does what the server's own of that name does, by its data or by its description."""
+    if any(tool.name in tools.STORES.get(imported.module, ()) for imported in ext.imports):
+        return True
     description = tool.description.lower()
     does_the_same = any(word in description for word in tools.FEATURES.get(tool.name, ()))
     return does_the_same and not tools.is_cited(tool.name, ext.server)

@@ -53,6 +53,18 @@ FEATURES = {
     "execute_code": ("code", "python", "script"),
 }
 
+# The built-in tools that keep memories and skills, by the module that holds what they work on.
+STORES = {
+    "open_webui.models.memories": (
+        "add_memory",
+        "delete_memory",
+        "list_memories",
+        "search_memories",
+        "update_memory",
+    ),
+    "open_webui.models.skills": ("create_skill", "view_skill"),
+}
+
 # Parameters that clash with the pydantic model which the server builds from a signature.
 RESERVED_PARAMETERS = (
     "model_config",

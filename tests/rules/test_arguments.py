@@ -2,7 +2,7 @@
 
 import pytest
 from declarations import IMPORTS, found, with_parameter
-from support import assert_marked
+from support import assert_marked, codes
 
 HELPERS = """
 from datetime import date
@@ -115,3 +115,8 @@ def test_json_is_followed_to_its_use(parameter, body, remedy):
 )
 def test_code_that_expects_json(body):
     assert not found(with_parameter("city: Place", body, IMPORTS + HELPERS), 312)
+
+
+def test_showing_an_argument_is_no_wish_for_text():
+    body = 'print(f"{str(city)}")\nreturn ", ".join(one.strip() for one in city)'
+    assert codes(with_parameter("city", body)) == ["OWU306"]

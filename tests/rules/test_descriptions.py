@@ -281,3 +281,28 @@ def test_the_other_tools_set_the_standard():
 def test_a_field_is_asked_for_its_own_description():
     (finding,) = findings(documented("Look.\n:return: Text.\n", "city: str = Field(max_length=9)", FIELD))
     assert finding.remedy == "add description=\"text\" to the Field of 'city'"
+
+
+@pytest.mark.parametrize(
+    ("docstring", "parameters"),
+    [
+        ("Create an issue.", "project_key: str"),
+        ("Ask the user.", "answers: list[str]"),
+        ("Look.", "keywords: str"),
+        ("Draw.\n\n:param city: A city.\n", "city: str, x_label: str = ''"),
+    ],
+)
+def test_a_name_or_type_that_says_enough(docstring, parameters):
+    text = documented(docstring, parameters, body='return ""')
+    assert (codes(text), len(found(text, 915))) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("Note: __user__ is injected.", []),
+        ("Note: __user__ is injected.\nNever call this twice.", ["OWU304"]),
+    ],
+)
+def test_a_note_on_injected_arguments_is_not_for_the_model(note, expected):
+    assert codes(documented(f"Look.\n\n:param city: A city.\n:return: Text.\n\n{note}\n")) == expected

@@ -373,3 +373,11 @@ def test_a_hook_that_slipped_out():
                     return body
     """
     assert len(found(text, 208)) == 1
+
+
+@pytest.mark.parametrize(("others", "result", "count"), [(8, "list", 1), (3, "list", 0), (8, "str", 0)])
+def test_a_called_method_that_breaks_the_habit_of_many_tools(others, result, count):
+    method = 'async def {}(self) -> {}:\n    """Look."""\n    return {}\n'
+    members = [method.format(f"look{n}", "dict", '{"in": await self.folders()}') for n in range(others)]
+    members.append(method.format("folders", result, f"{result}()"))
+    assert len(found(tool('return ""', members="".join(members)), 201)) == count

@@ -38,3 +38,10 @@ def test_standing_in_for_a_feature_is_reported_on_request():
 )
 def test_names_that_providers_take(name, expected):
     assert codes(named(name)) == expected
+
+
+def test_a_memory_tool_stands_in_only_if_it_uses_the_servers_memories():
+    text = named("add_memory", "Keep a fact.")
+    assert codes(text) == ["OWU205"]
+    text = "from open_webui.models.memories import Memories\n" + text
+    assert (codes(text), len(found(text, 916))) == ([], 1)
