@@ -88,6 +88,14 @@ class Requirement(NamedTuple):
         present = packages.installed(self.distribution, server)
         return self._effect_on(present) if present else Effect.INSTALLS
 
+    def harmless_form(self, server: Version) -> str:
+        """How to ask for it without harm to the server; "" if it should not be asked for."""
+        if self.is_needless or self.distribution == SERVER_ITSELF:
+            return ""
+        if distribution := self.meant_distribution(server):
+            return distribution + self.text.removeprefix(self.name)
+        return self.name if self.effect(server) is Effect.REPLACES else self.text
+
     def _effect_on(self, present: Installed) -> Effect:
         is_exact = present.origin is Origin.PINNED
         if not self.admits(present.version):

@@ -94,19 +94,19 @@ def lost_header_entry(ext: Extension) -> Hits:
 def _lost_requirements(ext: Extension, header: Header) -> Hits:
     entry = written_entry(header, REQUIREMENTS)
     loss = first_loss(header, entry)
-    if not loss or all(read_requirement(item).is_needless for item in entry.items):
+    if not loss or not any(read_requirement(item).harmless_form(ext.server) for item in entry.items):
         return
     meant = meant_requirements(", ".join(entry.items))
     if meant is None and loss.line.key != REQUIREMENTS:
         return  # Prose under a heading of that name.
-    remedy = f"write one line {_requirements_entry(meant)}"
+    remedy = f"write one line {_requirements_entry(ext, meant)}"
     fix = plans.mend_requirements(ext, entry)
     yield Hit(loss.line.span, loss.reason, Outcome.SETTING_LOST, remedy, fix, "this is not installed")
 
 
-def _requirements_entry(pieces: list[Requirement] | None) -> str:
-    value = ", ".join(piece.text for piece in pieces) if pieces else "first, second>=1.0"
-    return quoted(f"{REQUIREMENTS}: {value}")
+def _requirements_entry(ext: Extension, pieces: list[Requirement] | None) -> str:
+    value = ", ".join(filter(None, (piece.harmless_form(ext.server) for piece in pieces or ())))
+    return quoted(f"{REQUIREMENTS}: {value or 'first, second>=1.0'}")
 
 
 def _lost_version(ext: Extension, header: Header) -> Hits:
@@ -153,7 +153,7 @@ def invalid_requirement(ext: Extension) -> Hits:
             rejected.line.span,
             f"the server splits requirements at commas and pip rejects {listed(rejected.texts)}",
             Outcome.SAVE_MAY_FAIL,
-            f"put one whole requirement between commas, as in {_requirements_entry(meant)}",
+            f"put one whole requirement between commas, as in {_requirements_entry(ext, meant)}",
             plans.mend_requirements_line(ext, rejected.line),
             effect="the save fails wherever pip is on",
         )

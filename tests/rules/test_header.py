@@ -158,7 +158,7 @@ def test_a_fix_that_installs_is_unsafe_and_names_the_packages(written, meant, in
         ("requirements: httpx 0.27", "OWU103"),
         ("requirements: pydantic>=1,<2", "OWU103"),
         ("Requirements: pydantic==1.10.2", "OWU102"),
-        ("Requirements: open-webui", "OWU102"),
+        ("Requirements: open-webui, exa_py", "OWU102"),
     ],
 )
 def test_unclear_or_harmful_requirements_get_no_fix(written, code):
@@ -216,3 +216,21 @@ def test_the_required_version_is_only_ever_raised(value, raised):
         for step in raise_required_version(ext, (0, 9, 0)):
             text = text[: step.span.start] + step.text + text[step.span.end :]
     assert text == with_header(f"required_open_webui_version: {raised}")
+
+
+@pytest.mark.parametrize(
+    ("listed", "advised"),
+    [
+        ("exa_py, open_webui", "exa_py"),
+        ("json, yaml>=6", "pyyaml>=6"),
+        ("pydantic==1.10.2, exa_py==1.0", "pydantic, exa_py==1.0"),
+    ],
+)
+def test_the_remedy_asks_for_nothing_that_harms_the_server(listed, advised):
+    [finding] = check(with_header(f"Requirements: {listed}"))
+    assert finding.remedy == f"write one line 'requirements: {advised}'"
+    assert check(with_header(f"requirements: {advised}")) == []
+
+
+def test_a_lost_list_with_nothing_to_install_is_no_fault():
+    assert check(with_header("Requirements: open_webui")) == []
