@@ -55,27 +55,39 @@ def _history(path: str, server: Version) -> str:
     return f"arrives only in {show(added)}" if added else f"does not exist in {show(server)}"
 
 
+def _way_out(path: str, server: Version) -> str:
+    """The remedy where nothing is known to have taken a name's place."""
+    if removed := api.since(path, server):
+        return f"rewrite the code that needs it, or keep the server below {show(removed)}"
+    if added := api.arrival(path, server):
+        return f"do without it, or upgrade the server to {show(added)}"
+    return "no known release has it, so look the right name up in the server's source"
+
+
 def _missing_import(ext: Extension, imported: Import) -> Hits:
-    statement, path = imported.statement, asked_for(imported)
+    statement, asked = imported.statement, asked_for(imported)
     written = getattr(statement, "module", None) or imported.module
     is_rewritten = written != imported.module
     if is_rewritten and written.partition(".")[0] not in loader.REWRITTEN_PACKAGES:
         return  # OWU003
-    home = moves.new_home(path, ext.server)
-    is_module_gone = not home and not api.exists(imported.module, ext.server)
-    path = imported.module if is_module_gone else path
+    home = moves.new_home(asked, ext.server)
+    path = asked if home or api.exists(imported.module, ext.server) else imported.module
     problem = f"{quoted(path)} {_history(path, ext.server)}"
     if home:
         problem, remedy = f"{problem} and is now in {home.module}", "import it from there"
+    elif heir := moves.heir_module(asked, ext.server) or moves.heir_module(path, ext.server):
+        remedy = f"most of it is in '{heir}' now, so import that and adapt the calls"
+    elif is_rewritten:
+        remedy = "copy the code into this file"
     else:
-        remedy = (
-            "copy the code into this file" if is_rewritten else _replacement(ServerObject(path, ext.server))
-        )
+        remedy = _replacement(ServerObject(path, ext.server))
     if is_rewritten:
         problem = f"the server reads 'from {written}' as its own package, and {problem}"
     where = statement if path == imported.module else imported.alias
+    # All names that were meant for a module of the author's own fail for one reason.
+    once_for = statement if is_rewritten and not home else where
     yield Hit(
-        where, problem, outcome_of_error(ext, statement), remedy, move_import(ext, imported), once_for=where
+        where, problem, outcome_of_error(ext, statement), remedy, move_import(ext, imported), None, once_for
     )
 
 
@@ -106,9 +118,9 @@ def _replacement(missing: ServerObject) -> str:
     if not has_existed and (meant := nearest(name, api.member_names(owner.symbol, server), _SLIP)):
         return f"did you mean '{meant}'?"
     fields = api.fields(api.lookup(owner.symbol.classes[0], server), server) if owner.is_model else {}
-    return (
-        f"use one of its fields, {listed(fields)}" if 0 < len(fields) <= 4 else "use what this release offers"
-    )
+    if fields and (len(fields) <= 4 or not has_existed):
+        return f"use one of its fields, {listed(fields)}"
+    return _way_out(missing.path, server)
 
 
 def _missing_state(ext: Extension) -> Hits:
@@ -125,7 +137,7 @@ def _missing_state(ext: Extension) -> Hits:
         )
         if (meant or has_existed) and not is_adaptive(ext, node, ext.server):
             problem = f"{quoted(f'{registry}.{name}')} {_history(path, ext.server)}"
-            remedy = f"did you mean '{meant}'?" if meant else "use what this release offers"
+            remedy = f"did you mean '{meant}'?" if meant else _way_out(path, ext.server)
             outcome = outcome_of_error(ext, node)
             yield Hit(node, problem, outcome, remedy, effect=_raises(outcome), once_for=path)
 

@@ -71,6 +71,16 @@ def _next_home(path: str, before: api.Symbol, removed: Version) -> str | None:
     return arrivals[0] if len(arrivals) == 1 and _family(before) else None
 
 
+def heir_module(path: str, server: Version) -> str | None:
+    """The module that took over most of one that is gone. The old apps had their code in `main`."""
+    for module in (f"{path}.main", path):
+        removed = api.since(module, server)
+        if removed and table.has_module(module, table.previous(removed)):
+            heir = _successor_module(module, removed)
+            return heir if heir and table.has_module(heir, server) else None
+    return None
+
+
 @cache
 def _successor_module(module: str, removed: Version) -> str | None:
     """The new module that took over most of the names of one that is gone."""

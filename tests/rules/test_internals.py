@@ -45,6 +45,9 @@ def test_calls_are_judged_in_the_new_home():
     ("top", "said", "reason"),
     [
         ("from open_webui.gone import a, b", "'open_webui.gone' does not exist", "no single new home"),
+        ("from utils import a, b, c", "copy the code into this file", "no single new home"),
+        ("from open_webui.apps.ollama import main", "is in 'open_webui.routers.ollama' now", "no single"),
+        ("from open_webui.apps import openai", "is in 'open_webui.routers.openai' now", "no single"),
         ("from utils.mine import a", "reads 'from utils.mine' as its own package", "no single new home"),
         (
             "from open_webui.internal.db import get_db_context",
@@ -69,13 +72,16 @@ def test_imports_that_need_a_person(top, said, reason):
     [
         ('await Skills.get_skills_by_user_id("a")', "use 'get_skills(user_id=...)' in its place"),
         ('await Users.get_usr_by_id("a")', "did you mean 'get_user_by_id'?"),
-        ('await Users.delete_user("a")', "use what this release offers"),
-        (f"{LOAD}print(user.api_key)", "use what this release offers"),
+        ('await Users.delete_user("a")', "look the right name up in the server's source"),
+        (f"{LOAD}print(user.api_key)", "keep the server below 0.6.41"),
         (f'{LOAD}print(user.get("name"))', "call .model_dump() first"),
         ('print((await Chats.get_chats_by_user_id("a")).chats)', "use one of its fields, 'items', 'total'"),
-        ('print([chat.chat for chat in await Chats.get_chat_list_by_user_id("a")])', "this release offers"),
+        (
+            'print([chat.chat for chat in await Chats.get_chat_list_by_user_id("a")])',
+            " more",
+        ),
         ("print(TASKS.TITLE_GENERATON)", "did you mean 'TITLE_GENERATION'?"),
-        ("print(__request__.app.state.WEBHOOK_URL)", "use what this release offers"),
+        ("print(__request__.app.state.WEBHOOK_URL)", "keep the server below 0.10.0"),
         ("state = __request__.app.state\nprint(state.models)", "did you mean 'MODELS'?"),
     ],
 )
@@ -121,6 +127,11 @@ def test_the_servers_types_refuse_what_does_not_fit(body):
     top = f"{USERS}\nfrom open_webui.models.chats import Chats\n"
     top += "from open_webui.internal.db import get_async_db, get_db"
     assert codes(tool(body, top=top)) == ["OWU420"]
+
+
+def test_a_name_that_comes_later():
+    text = tool('return ""', top="from open_webui.models.config import Config")
+    assert message(text, "0.9.6").endswith("upgrade the server to 0.10.0")
 
 
 def test_a_user_may_not_be_found():
