@@ -13,7 +13,8 @@ import threading
 import warnings
 from types import ModuleType, SimpleNamespace
 from typing import NamedTuple
-from unittest import mock
+
+import pytest
 
 from owui_lint.server import loader
 
@@ -101,6 +102,15 @@ async def ask(event):
     await asyncio.Event().wait()  # The user does not answer.
 
 
+@contextlib.contextmanager
+def standing_in(modules):
+    """Only these entries are put back: pydantic breaks if what it imported meanwhile is forgotten."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name, module in modules.items():
+            patch.setitem(sys.modules, name, module)
+        yield
+
+
 def load(text):
     module = ModuleType("extension")
     exec(loader.rewrite(text), vars(module))
@@ -165,7 +175,7 @@ def visit(text, patience=PATIENCE):
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
         contextlib.redirect_stdout(io.StringIO()),
-        mock.patch.dict(sys.modules, modules),
+        standing_in(modules),
         warnings.catch_warnings(action="ignore"),
     ):
         try:
