@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..python.calls import Site
 from ..python.containers import Display, Entry
+from ..python.fields import field_names
 from ..python.scopes import Routine, Scope, keyword, unpacks
 from ..python.source import start_of
 from ..python.tracing import MAX_CALL_DEPTH, Traced, sources, values_at
@@ -62,7 +63,8 @@ def emits(ext: Extension) -> list[Emit]:
     """The calls that can run, in source order."""
     if not any(ext.index.reads(name) for name in ("__event_emitter__", "__event_call__")):
         return []
-    stored = set(ext.index.stored_attributes)
+    fields = [name for cls in ext.index.classes for name in field_names(ext.program, cls)]
+    stored = {*ext.index.stored_attributes, *fields}
     found = []
     for scope in in_use(ext):
         for call in scope.all(ast.Call):

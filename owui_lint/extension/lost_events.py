@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..python.endings import may_follow
-from ..python.scopes import Function, Routine, Scope
+from ..python.scopes import Function, Routine, Scope, last_name
 from ..python.tracing import Traced, own_call, sources
+from ..python.uses import How
+from ..python.value import Method
 from ..python.wording import Wording
 from ..server import events, hooks, versions
 from .base import Extension, cached
@@ -69,6 +71,8 @@ def _is_also_handed_back(ext: Extension, event: Event, senders: list[Function]) 
     ]
     if not texts:
         return event.data is None or not event.data.lacks("content")
+    if any(_is_collected_out_of_sight(ext, item.node) for item in event.data_items("content")):
+        return True
     wording = _wording_beside(ext, event, senders)
     if ext.kind == "Pipe" and event.type in events.REPLACING:
         # Each replaces the one before, so they are previews if the reply is made of the same.
@@ -76,6 +80,17 @@ def _is_also_handed_back(ext: Extension, event: Event, senders: list[Function]) 
         if any(map(wording.includes, parts)):
             return True
     return all(map(wording.includes, texts))
+
+
+def _is_collected_out_of_sight(ext: Extension, text: ast.AST) -> bool:
+    """A list that cannot be followed may be the one that the reply is joined from."""
+    bindings = ext.flow.bindings(text) if isinstance(text, ast.Name) else ()
+    calls = [use.site for binding in bindings for use in ext.graph.uses(binding) if use.how is How.ARGUMENT]
+    return any(
+        last_name(call) == "append" and not ext.values.of(call.func).are_all(Method)
+        for call in calls
+        if isinstance(call, ast.Call)
+    )
 
 
 def _variable_parts(ext: Extension, text: ast.AST) -> list[ast.AST]:

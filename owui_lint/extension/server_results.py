@@ -3,6 +3,7 @@
 import ast
 
 from ..python.demands import demand_on
+from ..python.library import LOGGERS
 from ..python.uses import How, Use, in_source_order
 from ..python.value import Value
 from ..server import api
@@ -12,7 +13,6 @@ from .internals import ServerCall, awaiting, other_callees
 from .server_values import ServerObject
 
 _TYPE_TESTS = ("builtins.isinstance", "builtins.hasattr", "builtins.type")
-_LOGGERS = ("logging.", "loguru.", "builtins.print")
 
 
 def _uses(ext: Extension, call: ServerCall) -> list[Use]:
@@ -61,4 +61,4 @@ def _gives_tuple(path: str, release: Version) -> bool:
 
 def _is_logged(ext: Extension, node: ast.AST) -> bool:
     calls = (parent for _, parent in ext.index.ancestors(node) if isinstance(parent, ast.Call))
-    return any(ext.values.path(call.func).startswith(_LOGGERS) for call in calls)
+    return any(ext.values.path(call.func).startswith(LOGGERS) for call in calls)

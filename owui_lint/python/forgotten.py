@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from . import clients
 from .calls import Manner, Site
-from .library import Imported
+from .library import LOGGERS, Imported
 from .objects import OwnClass
 from .program import Program
 from .scopes import last_name, text_of
@@ -39,7 +39,6 @@ _RAISE_ON_A_COROUTINE = (
 )
 _ERRORS = ("TypeError", "AttributeError")
 _MAY_BE_SKIPPED = (ast.For, ast.AsyncFor, ast.ExceptHandler, ast.match_case)
-_LOGGERS = ("builtins.print", "logging.", "loguru.")
 _OWN_ATTRIBUTES = (
     "close",
     "send",
@@ -177,7 +176,7 @@ class Fates:
         parents = self._program.index.parents
         call = parents[parents[use.site]] if use.how is How.FORMATTED else use.site
         is_argument = use.how in (How.FORMATTED, How.ARGUMENT) and isinstance(call, ast.Call)
-        return is_argument and self._values.path(getattr(call, "func", None)).startswith(_LOGGERS)
+        return is_argument and self._values.path(getattr(call, "func", None)).startswith(LOGGERS)
 
     def _is_refused(self, use: Use) -> bool:
         """A library's awaitable may be a context manager too. A plain coroutine is none."""

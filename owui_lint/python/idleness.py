@@ -3,20 +3,18 @@
 import ast
 
 from .control import Block
+from .library import LOGGERS
 from .program import Program
 from .scopes import last_name
 
 _ACTIVE_BUILTINS = ("builtins.open", "builtins.setattr", "builtins.delattr", "builtins.exec", "builtins.eval")
-_LOGGERS = ("logging.", "loguru.")
 _LOG_METHODS = ("debug", "info", "warning", "error", "exception", "log")
 
 
 def is_log_call(program: Program, call: ast.Call) -> bool:
     """`print`, or a line for a log, which may be the file's own."""
     path = program.values.path(call.func)
-    return (
-        path == "builtins.print" or path.startswith(_LOGGERS) or last_name(call).lstrip("_") in _LOG_METHODS
-    )
+    return path.startswith(LOGGERS) or last_name(call).lstrip("_") in _LOG_METHODS
 
 
 def is_idle_call(program: Program, call: ast.Call) -> bool:

@@ -42,6 +42,8 @@ _RESULTS = {
 }
 _RESULT_KINDS = {path: kind for kind, paths in _RESULTS.items() for path in paths.split()}
 
+# How the paths of functions start that only write to the log.
+LOGGERS = ("builtins.print", "logging.", "loguru.")
 # These give their argument back, or a copy that holds the same.
 COPIERS = ("copy.copy", "copy.deepcopy", "builtins.dict")
 # These run a function in another thread. The number is the function's place among the arguments.

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .declared import model_field
+from .fields import dataclass_field, field_names
 from .objects import Instance, OwnClass, OwnFunction
 from .scopes import Class, Function, is_none, text_of
 from .value import ANYTHING, NOTHING, UNKNOWN, Union, Value, join, one
@@ -53,6 +54,8 @@ class Members:
         found = [NOTHING if from_host is None else from_host]
         if bindings and not self._is_field(cls, bindings[0]):
             found.append(self.through_instance(bindings))
+        elif name in field_names(program, cls):
+            found.append(dataclass_field(program, cls, name))
         elif from_host is None and self._may_be_set_elsewhere(cls, name):
             found.append(model_field(program, cls, name))
         for store in self._index.stores(name):

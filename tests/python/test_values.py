@@ -319,6 +319,16 @@ CALLS = {
     """,
 }
 OBJECTS = {
+    "a dataclass's field": """
+        from dataclasses import dataclass
+        @dataclass
+        class Pair:
+            first: object
+            second: object = None
+        def f():
+            Pair(1, second="a")
+            show(Pair(2, "b").second)  # 'a' | 'b' | ?
+    """,
     "attributes, properties and bases": """
         class Base:
             size = 1

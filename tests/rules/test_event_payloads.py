@@ -146,3 +146,9 @@ def test_data_that_is_chosen_to_go_with_the_type():
         await send("notification", "a")
     """)
     assert own("OWU513", text) == []
+
+
+def test_an_emitter_in_a_dataclass():
+    top = "from dataclasses import dataclass\n@dataclass\nclass Context:\n    send: object"
+    body = 'await Context(__event_emitter__).send({"type": "stauts", "data": {"description": "a"}})'
+    assert len(own("OWU512", emitting_tool(body, top=top))) == 1

@@ -22,6 +22,7 @@ def test_a_tools_content_events_are_lost_from_native_calling_on(kind):
         f'text = outside.look()\n{say("text")}\nreturn f"Found: {{text}}"',
         f'found = outside.look()\n{say("str(found)")}\nreturn {{"found": found}}',
         say('"noon"') + '\nreturn "noon"',
+        f"text = outside.look()\n{say('text')}\noutside.parts.append(text)\nreturn outside.reply()",
     ],
 )
 def test_text_that_a_tool_also_returns(body):
