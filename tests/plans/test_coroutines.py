@@ -465,8 +465,8 @@ def test_a_helper_that_has_to_be_awaited_is_never_moved_to_a_thread():
     ("body", "members"),
     [
         ("return self._name()", f"@functools.lru_cache\n{NAME}"),
-        ("asyncio.get_running_loop().run_in_executor(None, self._name)", NAME),
-        ("threading.Thread(target=self._name).start()", NAME),
+        (f"return await {LOOP}.run_in_executor(None, [self._name][0])", NAME),
+        ("thread = threading.Thread(target=self._name)\nthread.start()\nreturn thread.join()", NAME),
         (f"return await asyncio.to_thread(  # why\n    lambda: {GET}.name\n)", ""),
         ("return self._name", f"@property\n{NAME}"),
         ("return sorted('ab', key=lambda _: self._name())", NAME),
@@ -477,9 +477,14 @@ def test_a_helper_that_has_to_be_awaited_is_never_moved_to_a_thread():
         ),
     ],
 )
-def test_a_migration_is_withheld_where_it_would_break(body, members):
+def test_code_that_cannot_become_async_waits_in_place(body, members, server_api):
     text = tool(body, top=f"import asyncio, functools, threading\n{USERS}", members=members)
-    assert safeties(text, "OWU802") == [None]
+    assert safeties(text, "OWU802") == ["unsafe"]
+    assert f"_wait_for({GET})" in fixed(text) and "async def _name" not in fixed(text)
+    server_api(is_async=False)
+    before = results(text)
+    server_api(is_async=True)
+    assert results(fixed(text)) == before
 
 
 # Moving a call to a thread
