@@ -3,8 +3,6 @@
 import ast
 from collections.abc import Callable
 
-from ..python.guards import block_of
-from ..python.scopes import Function
 from ..python.supposing import Open, Supposition
 from ..python.uses import How
 from ..python.value import NONE, Union
@@ -33,25 +31,16 @@ def emits_of_none(ext: Extension) -> list[Emit]:
     # A handler's emit counts where another emit can lead to it. Otherwise the work had failed already.
     if not reached(lambda node: not _is_in_handler(ext, node)):
         return []
-    return reached(lambda node: _spoils_result(ext, hook, node))
+    return reached(lambda node: _ends_the_hook(ext, node))
 
 
 def _is_in_handler(ext: Extension, node: ast.AST) -> bool:
     return any(isinstance(parent, ast.ExceptHandler) for _, parent in ext.index.ancestors(node))
 
 
-def _spoils_result(ext: Extension, hook: Function, call: ast.AST) -> bool:
-    """Whether an error in a call ends the hook, which would otherwise have given something."""
-    if ext.guards.catcher(call, "TypeError") or _runs_detached(ext, call):
-        return False
-    if ext.index.scope_of(call) is not hook or hook.is_generator:
-        return True
-    statement = ext.index.statement(call)
-    block = list(block_of(statement, ext.index.parents[statement]))
-    match block[block.index(statement) + 1 :] if statement in block else []:
-        case [ast.Return(value=None | ast.Constant(value=None)), *_]:
-            return False
-    return True
+def _ends_the_hook(ext: Extension, call: ast.AST) -> bool:
+    """Whether an error in a call gets as far as the server."""
+    return not (ext.guards.catcher(call, "TypeError") or _runs_detached(ext, call))
 
 
 def _runs_detached(ext: Extension, call: ast.AST) -> bool:

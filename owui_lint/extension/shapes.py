@@ -65,6 +65,17 @@ class HandedDict(Handed):
         stored = [program.values.of(store.value) for store in stores_into(self.form, key, program)]
         return join([values_of(field, key), ABSENT if field.missing_when else NOTHING, *stored])
 
+    def sure_keys(self, program: Program) -> list[str]:
+        index = program.index
+        deleted = [node.value for node in index.all(ast.Subscript) if type(node.ctx) is ast.Del]
+        emptied = [
+            node.value for name in ("pop", "popitem", "clear") for node in index.attributes.get(name, ())
+        ]
+        if any(_may_be(self.form, program.values.of(owner)) for owner in (*deleted, *emptied)):
+            return []
+        fields = self.form.fields.items()
+        return [key for key, field in fields if not field.missing_when and field.type is not Kind.USER_VALVES]
+
 
 @record
 class Payload(HandedDict):

@@ -27,6 +27,7 @@ class MisfitCall(NamedTuple):
     parameters: list[str]
     binding: Binding
     lacks_self: bool = False
+    spread: ast.expr | None = None  # the dict after `**`, if its keys are what does not fit
 
 
 def misfit_calls(program: Program) -> Iterator[MisfitCall]:
@@ -77,6 +78,8 @@ def _indirect_calls(index: Index, function: ast.AST) -> Iterator[ast.Call]:
 
 
 def _plainly_fits(program: Program, call: ast.Call, scope: Scope) -> bool:
+    if any(given.arg is None for given in call.keywords):
+        return False
     if isinstance(scope, Class):
         parameters = _constructor(program, scope)
         return parameters is None or bind(parameters, call.args, call.keywords).fits
@@ -107,7 +110,14 @@ def _misfit(program: Program, site: Site) -> MisfitCall | None:
     if function and isinstance(site.callee, OwnFunction) and site.callee.is_bound:
         if _lacks_self(function, site, binding):
             return MisfitCall(site, callee, names, binding, lacks_self=True)
-    return None if binding.fits else MisfitCall(site, callee, names, binding)
+    if not binding.fits:
+        return MisfitCall(site, callee, names, binding)
+    for spread in (given.value for given in site.keywords if given.arg is None):
+        keys = program.values.of(spread).only.sure_keys(program)
+        binding = bind(parameters, (), [ast.keyword(key, spread) for key in keys])
+        if binding.unknown:
+            return MisfitCall(site, callee, names, binding._replace(missing=[]), spread=spread)
+    return None
 
 
 def _lacks_self(method: Routine, site: Site, binding: Binding) -> bool:

@@ -94,6 +94,10 @@ class Value:
             return self.element(program)
         return NOTHING if self.has("__getitem__", program) is False else ANYTHING
 
+    def sure_keys(self, program: "Program") -> list[str]:
+        """The keys that a dict always has."""
+        return []
+
     def element(self, program: "Program") -> "Union":
         """What a loop over it gets."""
         return TEXT if self.kind is str else NOTHING if self.kind is NoneType else ANYTHING

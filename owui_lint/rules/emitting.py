@@ -109,7 +109,7 @@ def unguarded_emitter(ext: Extension) -> Hits:
     Unless another task model is set, the server also asks the pipe for the chat's title, tags and
     follow-ups. In these background tasks, and only there, a pipe's `__event_emitter__` and `__event_call__`
     are `None`. For `stream` they are `None` on a plain API call, from 0.9.0. A call that is not reached on
-    these occasions, or whose error is caught or costs no result, is not reported.
+    these occasions, or whose error is caught, is not reported.
 
     Example:
         class Pipe:

@@ -77,9 +77,10 @@ def wrong_arguments(ext: Extension) -> Hits:
     '''A call does not fit the file's own function or class.
 
     An argument is missing, one too many, given twice or has a name that the function does not take. The
-    call raises TypeError. Calls through `asyncio.to_thread` and `functools.partial` count too, and a
-    function with a decorator that may change its parameters does not. A pydantic model that is built without
-    a required field raises ValidationError, and is reported too.
+    call raises TypeError. So does `User(**__user__)` if the class lacks one of the server's keys, to which
+    releases add. Calls through `asyncio.to_thread` and `functools.partial` count too, and a function with a
+    decorator that may change its parameters does not. A pydantic model that is built without a required
+    field raises ValidationError, and is reported too.
 
     Example:
         class Tools:
@@ -98,7 +99,7 @@ def wrong_arguments(ext: Extension) -> Hits:
         is_injected = not hooks.ALL_INJECTED.isdisjoint(misfit.binding.missing)
         if (is_injected and misfit.site.manner is Manner.DIRECT) or not is_live(ext, call):
             continue
-        problem, remedy = _explain_misfit(misfit)
+        problem, remedy = _explain_misfit(ext, misfit)
         outcome = outcome_of_error(ext, call)
         effect = "the call raises TypeError" if outcome is Outcome.RAISES else None
         yield Hit(call.func, problem, outcome, remedy, effect=effect)
@@ -114,13 +115,18 @@ def _incomplete_models(ext: Extension) -> Hits:
             yield Hit(call.func, problem, outcome, remedy, effect=effect)
 
 
-def _explain_misfit(misfit: MisfitCall) -> tuple[str, str]:
+def _explain_misfit(ext: Extension, misfit: MisfitCall) -> tuple[str, str]:
     binding, callee = misfit.binding, misfit.callee
     is_constructor = callee.name == "__init__" and isinstance(callee.parent, Class)
     name = quoted(callee.parent.name if is_constructor and callee.parent else callee.name or "lambda")
     takes = f"it takes {listed(misfit.parameters)}" if misfit.parameters else "it takes no arguments"
     if misfit.lacks_self:
         return f"the method {name} has no 'self' parameter", "add it, or mark the method '@staticmethod'"
+    if misfit.spread:
+        spread = ext.source.segment(misfit.spread)
+        problem = f"{quoted(spread)} also has {listed(binding.unknown)}, for which {name} has no parameter"
+        key = next(iter(binding.given), "name")
+        return problem, f'pass only what it takes, as in {key}={spread}["{key}"]'
     if binding.unknown:
         meant = nearest(binding.unknown[0], misfit.parameters)
         remedy = f"write '{meant}='" if meant else f"remove the argument: {takes}"

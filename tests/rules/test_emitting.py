@@ -205,10 +205,10 @@ LATER = f"async def later():\n    {SEND}\n"
         (f"asyncio.create_task(__event_emitter__({STATUS}))", 1),
         (f"try:\n    outside.ask()\nexcept Exception:\n    {SEND}", 0),
         (f"try:\n    {SEND}\nexcept Exception:\n    {SEND}", 1),
-        (f"if outside.is_down:\n    {SEND}\n    return None", 0),
+        (f"if outside.is_down:\n    {SEND}\n    return None", 1),
     ],
 )
-def test_a_missing_emitter_counts_if_it_costs_the_task_its_result(body, expected):
+def test_a_missing_emitter_counts_if_its_error_ends_the_task(body, expected):
     assert len(own("OWU517", pipe(f'{body}\nreturn "a"', EMITTER, top="import asyncio"))) == expected
 
 

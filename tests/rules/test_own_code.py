@@ -255,3 +255,37 @@ def test_a_toolkits_property_runs_though_nothing_names_it():
             return self._session  # OWU423
     """
     assert_marked(tool('return ""', members=members))
+
+
+USER = """
+    from dataclasses import dataclass
+    @dataclass
+    class User:
+        id: str
+        email: str
+        name: str
+        role: str
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("User(**__user__)", ["OWU424"]),
+        ("who = dict(__user__)\nUser(**who)", ["OWU424"]),
+        ("def greet(name): pass\ngreet(**__user__)", ["OWU424"]),
+        ("def greet(name, **rest): pass\ngreet(**__user__)", []),
+        ('User(**{key: __user__[key] for key in ("id", "email", "name", "role")})', []),
+        (
+            "for k in set(__user__) - set(User.__annotations__):\n    del __user__[k]\nUser(**__user__)",
+            [],
+        ),
+    ],
+)
+def test_the_servers_dict_as_keywords(body, expected):
+    assert codes(tool(f"{body}\nreturn 'done'", ", __user__=None", top=USER)) == expected
+
+
+def test_the_servers_dict_fitted_before_it_grew():
+    text = tool("return User(**__user__).name", ", __user__=None", top=USER)
+    assert codes(text, server="0.5.0") == []
