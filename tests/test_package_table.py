@@ -18,6 +18,7 @@ def test_the_table_covers_every_known_release():
 def test_the_command_writes_the_stored_table_back_unchanged(monkeypatch):
     # Any other Python adds its own standard modules.
     monkeypatch.setattr("sys.stdlib_module_names", frozenset())
+    monkeypatch.delattr(package_table, "read_distribution")  # Nothing has to be downloaded.
     assert package_table.render(package_table.stored_snapshots()) == packages.TABLE.read_text(
         encoding="utf-8"
     )

@@ -80,15 +80,11 @@ class Interleaving:
                         yield method.value, path
 
     def _uses(self, variable: Path) -> Iterator[ast.expr]:
-        """Its mentions, and the reads of any local variable that one of them is assigned to."""
-        index = self._ext.index
+        """Its mentions, and those of the variables and parameters that hold the same object."""
         for node, _ in shared_variables(self._ext).mentions(variable):
             yield node
-            match index.parents[node]:
-                case ast.Assign(targets=[ast.Name(id=alias)]) if (
-                    self._ext.values.of(node).kind not in _IMMUTABLE
-                ):
-                    yield from index.uses(alias, index.scope_of(node))
+            if self._ext.values.of(node).kind not in _IMMUTABLE:
+                yield from (use.node for use in self._ext.graph.uses(node) if isinstance(use.node, ast.Name))
 
     def split_variable(self, call: ast.Call) -> str | None:
         """The name of a variable that is used before and after a call, and changed on one of those sides."""

@@ -5,9 +5,11 @@ import ast
 from ..python.idleness import is_log_call
 from ..python.scopes import Function
 from .base import Extension
+from .reach import run_by
 from .reply_edits import is_copy
 from .shapes import Channel, Handed, Payload
 
+_BRANCHES = (ast.If, ast.For)
 _MUTATORS = ("append", "insert", "extend", "update", "setdefault", "pop", "remove", "clear")
 
 
@@ -16,7 +18,9 @@ def only_edits_payload(ext: Extension, hook: Function) -> bool:
     if not proof.holds_for(hook.node.body):
         return False
     # A hook that looks at what was said, and changes none of it, may have meant to.
-    lookups: list[ast.expr] = [*hook.all(ast.Subscript), *hook.all(ast.Call)]
+    lookups = [
+        node for scope in run_by(ext, hook) for node in (*scope.all(ast.Subscript), *scope.all(ast.Call))
+    ]
     return proof.edits_messages or not any(proof.has_key(node, "content") for node in lookups)
 
 
@@ -53,7 +57,11 @@ class _Proof:
     def _has_effect(self, block: list[ast.stmt]) -> bool:
         """A branch that only reports may be the one that blocks."""
         before = self._effects
-        return self.holds_for(block) and self._effects > before
+        if not self.holds_for([statement for statement in block if not isinstance(statement, _BRANCHES)]):
+            return False
+        branches: list[ast.stmt] = [statement for statement in block if isinstance(statement, _BRANCHES)]
+        only_reports = self._effects == before and any(isinstance(each, ast.Expr) for each in block)
+        return not only_reports and self.holds_for(branches) and self._effects > before
 
     def _is_plain_target(self, target: ast.expr) -> bool:
         if isinstance(target, ast.Subscript):
@@ -69,7 +77,8 @@ class _Proof:
         parts = [step for step in way if isinstance(step, ast.expr)]
         if not any(ext.values.of(part).each(Payload) for part in parts):
             return False
-        is_in_messages = any(self.has_key(part, "messages") for part in parts)
+        is_a_part = not ext.values.of(owner).each(Payload)
+        is_in_messages = is_a_part and any(self.has_key(part, "messages") for part in parts)
         self.edits_messages |= is_in_messages or (key is not None and ext.containers.key(key) == "messages")
         self._effects += 1
         return True

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from ..python.containers import Display
 from ..python.objects import Instance
 from ..python.places import Key, Step, VariableKey, item_access, literal_key, place_of
 from ..python.scopes import Class, Routine, Scope, text_of
@@ -37,6 +38,7 @@ class SharedVariables:
         self._index = ext.index
         self._built_once: dict[Class, bool] = {ext.cls: True}
         self._objects: dict[ast.arg, Path] = {}
+        self._containers: dict[tuple[ast.arg, int], Path] = {}
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -142,7 +144,9 @@ class SharedVariables:
         if isinstance(bindings[0], ast.arg):
             if self._has_container_default(bindings[0]):
                 return (index.scope_of(bindings[0]), root.id)
-            return self._passed_object(bindings[0]) if may_be_an_object or self._is_self(bindings[0]) else ()
+            if may_be_an_object or self._is_self(bindings[0]):
+                return self._passed_object(bindings[0])
+            return self._passed_container(bindings[0], aliases - 1) if aliases else ()
         aliased = index.assigned(bindings[0])
         return self.path_of(aliased, aliases - 1) if aliased and aliases else ()
 
@@ -155,6 +159,17 @@ class SharedVariables:
         if not isinstance(default, ast.Dict | ast.List | ast.Set):
             return False
         return all(parameter.arg not in site.binding.given for site in self._ext.reach.sites_of(function))
+
+    def _passed_container(self, parameter: ast.arg, aliases: int) -> Path:
+        """The shared dict or list that a helper is handed."""
+        function = self._index.scope_of(parameter)
+        if not isinstance(function, Routine) or not self._ext.values.bound(parameter).each(Display):
+            return ()
+        if (parameter, aliases) not in self._containers:
+            given = [site.binding.given.get(parameter.arg) for site in self._ext.reach.sites_of(function)]
+            paths = (self.path_of(argument, aliases) for argument in given if argument)
+            self._containers[parameter, aliases] = next(filter(None, paths), ())
+        return self._containers[parameter, aliases]
 
     def _passed_object(self, parameter: ast.arg) -> Path:
         if parameter not in self._objects:

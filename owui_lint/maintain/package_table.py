@@ -159,8 +159,10 @@ def row_of(name: str, snapshots: dict[Version, Snapshot]) -> Distribution:
     shipped = [snapshot[name] for _, snapshot in sorted(snapshots.items()) if name in snapshot]
     last = shipped[-1]
     is_dropped_pin = name not in snapshots[max(snapshots)] and last.origin is Origin.PINNED
-    row = packages.table().distributions.get(name) or read_distribution(name, shipped[0].version)
-    if packages.last_shipped(name) != last or (is_dropped_pin and not row.submodules):
+    table = packages.table()
+    row = table.distributions.get(name) or read_distribution(name, shipped[0].version)
+    is_newly_dropped = is_dropped_pin and packages.recorded(name, versions.parse(table.releases[-1]) or ())
+    if packages.last_shipped(name) != last or is_newly_dropped:
         newest = read_distribution(name, last.version)
         row = newest._replace(modules=words([*row.modules.split(), *newest.modules.split()]))
     history = json.dumps(history_of(name, snapshots), separators=(",", ":"))

@@ -126,7 +126,7 @@ class Conversion:
             raise Withheld("the work is in a thread already; await it in place of the executor")
         if path == "time.sleep" and len(call.args) == 1:
             self.wait_for(part, call, AsyncSleep)
-            part.steps.append(DropUnusedImport(words_in(call.func)[0]))
+            part.steps.append(DropUnusedImport(words_in(call.func)[-1]))
         else:
             self.wait_for(part, call, ToThread)
 

@@ -81,4 +81,4 @@ def _needs_parentheses(ext: Extension, body: ast.expr, place: ast.Await) -> bool
 
 
 def _drop_imports(callees: list[ast.expr]) -> list[Step]:
-    return [DropUnusedImport(name) for callee in callees for name in words_in(callee)[:1]]
+    return [DropUnusedImport(name) for callee in callees for name in words_in(callee)[-1:]]

@@ -454,6 +454,11 @@ def test_a_migrated_tool_answers_as_it_did_before_the_upgrade(body, members, ser
     assert results(fixed(text)) == before
 
 
+def test_the_import_of_time_goes_with_its_last_use():
+    text = tool('time.sleep(0.001)\nreturn "a"', top="import time")
+    assert "import time" not in fixed(text) and results(fixed(text)) == results(text)
+
+
 def test_a_helper_that_has_to_be_awaited_is_never_moved_to_a_thread():
     members = f'def _name(self):\n    subprocess.run("a")\n    return {GET}.name'
     result = fixed(tool("return self._name()", top=f"import subprocess\n{USERS}", members=members))
