@@ -1,6 +1,6 @@
 """From a file's text to what the model is sent."""
 
-from .extension.members import offered_methods
+from .extension.toolkit.members import offered_methods
 from .findings import Outcome
 from .lint import analysed, lint, parse_source
 from .python.source import Source

@@ -6,14 +6,14 @@ import re
 from support import code
 
 from owui_lint.python.classes import Classes
-from owui_lint.python.containers import Display
+from owui_lint.python.evaluation.containers import Display
+from owui_lint.python.evaluation.library import Imported
+from owui_lint.python.evaluation.objects import Instance, OwnClass, OwnFunction
+from owui_lint.python.evaluation.value import UNKNOWN, Builtin, Constant
 from owui_lint.python.index import Index
-from owui_lint.python.library import Imported
 from owui_lint.python.names import Names
-from owui_lint.python.objects import Instance, OwnClass, OwnFunction
 from owui_lint.python.program import Host, Program
 from owui_lint.python.source import start_of
-from owui_lint.python.value import UNKNOWN, Builtin, Constant
 
 
 def program_of(text):

@@ -3,7 +3,7 @@
 import pytest
 from declarations import PASSWORD, with_parameter, with_valves
 
-from owui_lint.extension.declaration_needs import declaration_needs
+from owui_lint.extension.server_use.declaration_needs import declaration_needs
 from owui_lint.lint import analysed, parse_source
 from owui_lint.python.source import Source
 from owui_lint.server.versions import NEWEST

@@ -1,7 +1,7 @@
 """The table of the standard library's names."""
 
 from owui_lint.maintain import standard_table
-from owui_lint.python.standard_library import namespace
+from owui_lint.python.faults.standard_library import namespace
 
 
 def test_the_table_has_a_row_for_each_path_of_its_command():

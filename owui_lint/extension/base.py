@@ -6,15 +6,15 @@ from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 from ..python.classes import Classes
+from ..python.evaluation.objects import Instance
 from ..python.imports import Import
-from ..python.objects import Instance
 from ..python.program import Program
 from ..python.scopes import Class, Function, text_of
 from ..python.source import Source
 from ..server import hooks, loader
 from ..server.versions import Version
-from .header import Header
 from .host import ServerHost
+from .loading.header import Header
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..python.objects import Instance, OwnClass
+from ..python.evaluation.objects import Instance, OwnClass
+from ..python.evaluation.value import UNKNOWN, Constant
+from ..python.following.uses import How
 from ..python.scopes import Class, Function, Scope, text_of
-from ..python.uses import How
-from ..python.value import UNKNOWN, Constant
 from .base import Extension, cached
-from .valve_inputs import option_methods
+from .settings.valve_inputs import option_methods
 
 _BY_NAME = ("getattr", "hasattr", "setattr", "delattr", "getattr_static")
 _ALL_MEMBERS = ("vars", "dir", "getmembers")

@@ -5,8 +5,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from ..python.following.uses import How
 from ..python.scopes import Class
-from ..python.uses import How
 from .base import Extension
 
 MAX_STEPS = 5_000

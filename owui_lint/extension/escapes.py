@@ -2,8 +2,8 @@
 
 import ast
 
+from ..python.following.uses import How, Use, in_source_order
 from ..python.scopes import text_of
-from ..python.uses import How, Use, in_source_order
 from .base import Extension, cached
 
 _ONLY_LOOK = (

@@ -3,7 +3,7 @@
 from ..python.scopes import Function
 from ..server import hooks
 from .base import Extension
-from .listings import lists_no_model
+from .replies.listings import lists_no_model
 
 
 def lacks_hook(ext: Extension) -> bool:

@@ -3,14 +3,15 @@
 from types import NoneType
 
 from ..python.classes import Classes
-from ..python.declared import declared_as
-from ..python.objects import Instance
+from ..python.evaluation.declared import declared_as
+from ..python.evaluation.objects import Instance
+from ..python.evaluation.value import ANYTHING, Union, Value, one
 from ..python.program import Host, Program
 from ..python.scopes import Class, Parameter, Routine
-from ..python.value import ANYTHING, Union, Value, one
 from ..server import hooks, loader
 from ..server.versions import Version
-from . import arguments, server_values
+from .handed import arguments
+from .server_use import server_values
 
 
 class ServerHost(Host):

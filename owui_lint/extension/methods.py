@@ -5,7 +5,7 @@ import ast
 from ..python.scopes import Class, Function, last_name, text_of
 from ..server import hooks
 from .base import Extension, cached
-from .valves import valve_models
+from .settings.valves import valve_models
 
 _JSON_TYPES = ("str", "int", "float", "bool", "dict", "list")
 _PAYLOADS = ("body", "event")

@@ -12,7 +12,7 @@ from ..python.source import Source, start_of
 from ..server import hooks, loader
 from ..server.versions import Version
 from .base import NO_ENTRY_CLASS, PIPELINE, Extension
-from .header import Header, find_header
+from .loading.header import Header, find_header
 
 _NEAR_NAME = re.compile(rf"(?i)(?:{'|'.join(loader.ENTRY_CLASSES)}|Tool|Toolkit|Function|Plugin)s?$")
 

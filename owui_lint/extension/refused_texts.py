@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from string import Formatter
 from typing import NamedTuple
 
-from ..python.objects import Instance
+from ..python.evaluation.objects import Instance
 from ..python.scopes import text_of, unpacks
 from .base import Extension
-from .valves import valve_fields
+from .settings.valves import valve_fields
 
 
 class Refusal(NamedTuple):

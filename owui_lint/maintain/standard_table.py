@@ -3,8 +3,8 @@
 import pkgutil
 from types import GetSetDescriptorType, MemberDescriptorType, MethodDescriptorType, ModuleType
 
-from ..python import standard_library
-from ..python.standard_library import Namespace
+from ..python.faults import standard_library
+from ..python.faults.standard_library import Namespace
 
 PATHS = """
     abc ast asyncio base64 binascii calendar codecs collections collections.abc concurrent concurrent.futures

@@ -8,14 +8,14 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from ..extension.base import Extension, cached
-from ..extension.loop import blocking_calls, client_uses, effects, holding
 from ..extension.reach import on_loop
+from ..extension.running.loop import blocking_calls, client_uses, effects, holding
 from ..python.calls import Manner, Site
-from ..python.client_uses import LibraryCall
-from ..python.held import Held
 from ..python.scopes import Function, Lambda, Routine, Scope
 from ..python.search import Search
 from ..python.source import words_in
+from ..python.waiting.client_uses import LibraryCall
+from ..python.waiting.held import Held
 from . import threads
 from .layout import ensure_import, exact_span, signature_span
 from .references import all_references

@@ -2,20 +2,20 @@
 
 import ast
 
-from ..extension.awaits import fates
 from ..extension.base import Extension
 from ..extension.escapes import first_escape
-from ..extension.interleaving import interleaving
-from ..extension.loop import effects, holding
 from ..extension.reach import run_by
-from ..python import clients
-from ..python.forgotten import Fate, handed_to_thread
-from ..python.held import Held
-from ..python.library import Imported
-from ..python.objects import OwnFunction
+from ..extension.running.awaits import fates
+from ..extension.running.interleaving import interleaving
+from ..extension.running.loop import effects, holding
+from ..python.evaluation.library import Imported
+from ..python.evaluation.objects import OwnFunction
+from ..python.evaluation.value import Method, Value
 from ..python.scopes import Function, Lambda, Routine, Scope, last_name
 from ..python.source import start_of
-from ..python.value import Method, Value
+from ..python.waiting import clients
+from ..python.waiting.forgotten import Fate, handed_to_thread
+from ..python.waiting.held import Held
 from . import threads
 from .conversion import conversion
 from .steps import Fix, Part, Withheld, plan

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 
 from ..extension.base import Extension
-from ..extension.decorators import decoration
-from ..extension.docstring_layout import Docstring, Entry
-from ..extension.header import STRING
-from ..extension.tools import Tool
+from ..extension.loading.header import STRING
+from ..extension.toolkit.decorators import decoration
+from ..extension.toolkit.docstring_layout import Docstring, Entry
+from ..extension.toolkit.tools import Tool
 from ..python.scopes import Parameter, text_of
 from ..python.source import Span, parse_expression
 from ..server import docstrings, loader, versions

@@ -1,8 +1,8 @@
 """Await an event that was never sent."""
 
-from ..extension import event_faults
 from ..extension.base import Extension
-from ..extension.events import Emit, events_by_emit
+from ..extension.replies import event_faults
+from ..extension.replies.events import Emit, events_by_emit
 from ..server import events, hooks
 from .coroutines import add_await
 from .steps import Fix, Withheld, plan

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..extension.base import Extension
-from ..extension.entries import Entry
-from ..extension.header import Header, Line, read_version, required_version
-from ..extension.missing_imports import MissingImport
-from ..extension.requirements import (
+from ..extension.loading.entries import Entry
+from ..extension.loading.header import Header, Line, read_version, required_version
+from ..extension.loading.missing_imports import MissingImport
+from ..extension.loading.requirements import (
     Effect,
     Requirement,
     meant_requirements,

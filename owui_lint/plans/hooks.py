@@ -3,8 +3,8 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.payload_edits import only_edits_payload
-from ..extension.shapes import Payload
+from ..extension.handed.shapes import Payload
+from ..extension.replies.payload_edits import only_edits_payload
 from ..python.scopes import Function, is_none
 from ..server import hooks
 from .layout import after

@@ -3,7 +3,7 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.header import required_version
+from ..extension.loading.header import required_version
 from ..python.imports import Import
 from ..server import api, frontmatter, moves, versions
 from ..server.versions import Version

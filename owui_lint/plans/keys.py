@@ -2,12 +2,12 @@
 
 import ast
 
-from ..extension.absent_keys import AbsentKey, same_key_nearby
 from ..extension.base import Extension
-from ..extension.lookups import Access, Lookup
-from ..extension.shapes import HandedDict
+from ..extension.handed.absent_keys import AbsentKey, same_key_nearby
+from ..extension.handed.lookups import Access, Lookup
+from ..extension.handed.shapes import HandedDict
+from ..python.following.uses import How, Use
 from ..python.scopes import Function, last_name
-from ..python.uses import How, Use
 from ..server import hooks
 from ..server.forms import Place
 from .layout import exact_span

@@ -3,7 +3,7 @@
 import ast
 
 from ..extension.base import Extension
-from ..python.placeholders import Unfilled
+from ..python.faults.placeholders import Unfilled
 from ..python.source import Span, parse_expression
 from .steps import Fix, Withheld, delete, insert, plan
 

@@ -2,17 +2,17 @@
 
 import ast
 
-from ..extension.absent_keys import is_near_miss
 from ..extension.base import Extension
-from ..extension.shapes import HandedDict, values_of
-from ..extension.signatures import can_take_default
-from ..python.demands import demand_on
-from ..python.objects import Instance
-from ..python.places import item_access
+from ..extension.handed.absent_keys import is_near_miss
+from ..extension.handed.shapes import HandedDict, values_of
+from ..extension.handed.signatures import can_take_default
+from ..python.evaluation.objects import Instance
+from ..python.evaluation.value import NONE, Union
+from ..python.faults.demands import demand_on
+from ..python.following.uses import How, Use
+from ..python.order.places import item_access
 from ..python.scopes import Function, Parameter, is_none
 from ..python.source import Span
-from ..python.uses import How, Use
-from ..python.value import NONE, Union
 from ..server import shapes
 from .layout import exact_span, signature_span
 from .steps import AddDefaults, Fix, Replace, Withheld, plan

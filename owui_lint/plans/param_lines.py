@@ -4,11 +4,11 @@ import ast
 import re
 from itertools import groupby, pairwise
 
-from ..extension import models
 from ..extension.base import Extension
-from ..extension.docstring_layout import BULLETS, Entry, Inline, Section
-from ..extension.header import STRING
-from ..extension.tools import Tool
+from ..extension.loading.header import STRING
+from ..extension.settings import models
+from ..extension.toolkit.docstring_layout import BULLETS, Entry, Inline, Section
+from ..extension.toolkit.tools import Tool
 from ..python.scopes import Parameter, keyword, text_of
 from ..server import docstrings
 from .docstring_draft import Draft

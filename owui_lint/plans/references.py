@@ -5,9 +5,9 @@ import ast
 from ..extension import by_name
 from ..extension.base import Extension
 from ..python.classes import BASE_MODEL
-from ..python.objects import OwnFunction
+from ..python.evaluation.objects import OwnFunction
+from ..python.evaluation.value import UNKNOWN
 from ..python.scopes import Class, Function
-from ..python.value import UNKNOWN
 from ..server import tools
 from .layout import exact_span
 from .steps import Fix, Replace, Withheld, plan

@@ -3,14 +3,14 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.header import required_version
-from ..extension.internals import ServerCall, server_calls
-from ..extension.server_arguments import binding, has_faulty_arguments
-from ..extension.server_results import refusing_use, tuple_as_text
+from ..extension.loading.header import required_version
+from ..extension.server_use.internals import ServerCall, server_calls
+from ..extension.server_use.server_arguments import binding, has_faulty_arguments
+from ..extension.server_use.server_results import refusing_use, tuple_as_text
 from ..python.calls import Manner
+from ..python.following.uses import How
 from ..python.scopes import Routine
 from ..python.source import Span
-from ..python.uses import How
 from ..server import api, table
 from ..server.parameters import Marker
 from ..server.versions import Version

@@ -3,9 +3,9 @@
 import ast
 import json
 
-from ..extension.app_state import has_default
 from ..extension.base import Extension
-from ..extension.server_settings import OldSettings, Setting
+from ..extension.server_use.app_state import has_default
+from ..extension.server_use.server_settings import OldSettings, Setting
 from ..python.source import Span
 from ..server import api, config_keys, versions
 from .conversion import needs_parentheses

@@ -4,7 +4,7 @@ import ast
 import re
 
 from ..extension.base import Extension
-from ..extension.rewritten import STRING_OR_COMMENT, is_bare_string
+from ..extension.loading.rewritten import STRING_OR_COMMENT, is_bare_string
 from ..python.source import is_same_code, parse_expression
 from ..server import loader
 from .steps import Fix, Replace, Withheld, plan

@@ -4,10 +4,10 @@ import ast
 
 from ..extension.base import Extension
 from ..python.calls import Manner
-from ..python.library import THREAD_RUNNERS
+from ..python.evaluation.library import THREAD_RUNNERS
+from ..python.following.uses import How, Use
 from ..python.scopes import Lambda, Scope, last_name
 from ..python.source import Span, words_in
-from ..python.uses import How, Use
 from .layout import exact_span
 from .steps import DropUnusedImport, OutOfThread, Replace, Step, Withheld
 

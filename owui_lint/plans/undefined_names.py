@@ -3,7 +3,7 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.undefined_names import is_error_handled, meant_import
+from ..extension.loading.undefined_names import is_error_handled, meant_import
 from .layout import ensure_import
 from .steps import Fix, Withheld, plan
 

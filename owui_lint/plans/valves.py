@@ -3,14 +3,14 @@
 import ast
 import keyword as keywords
 
-from ..extension import models, secrets
-from ..extension.annotations import unresolvable
 from ..extension.base import Extension
-from ..extension.header import required_version
-from ..extension.models import ModelField
-from ..extension.valve_uses import ValveUse, models_held
-from ..extension.valves import ValveModel, built_instead
-from ..python.objects import Instance
+from ..extension.loading.header import required_version
+from ..extension.settings import models, secrets
+from ..extension.settings.models import ModelField
+from ..extension.settings.valve_uses import ValveUse, models_held
+from ..extension.settings.valves import ValveModel, built_instead
+from ..extension.toolkit.annotations import unresolvable
+from ..python.evaluation.objects import Instance
 from ..python.scopes import Function, Routine, keyword, text_of, unpacks
 from ..server import versions
 from .header import raise_required_version

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from .arguments import Binding, bind
-from .library import THREAD_RUNNERS, Imported
-from .objects import Instance, OwnClass, OwnFunction, Partial
+from .evaluation.library import THREAD_RUNNERS, Imported
+from .evaluation.objects import Instance, OwnClass, OwnFunction, Partial
+from .evaluation.value import ANYTHING, NOTHING, UNKNOWN, Builtin, Union, Value, join, one
+from .following.uses import How
 from .records import record
 from .scopes import Class, Function, Parameter, Routine, Scope, keyword, last_name
-from .uses import How
-from .value import ANYTHING, NOTHING, UNKNOWN, Builtin, Union, Value, join, one
 
 if TYPE_CHECKING:
     from .program import Program

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .guards import block_of
+from .evaluation.value import NONE, Union, Value
+from .following.tracing import MAX_CALL_DEPTH, Traced, own_call, sources, values_at
+from .order.guards import block_of
 from .program import Program
 from .reach import spread
 from .scopes import Function, Scope
 from .source import end_of, start_of
-from .tracing import MAX_CALL_DEPTH, Traced, own_call, sources, values_at
-from .value import NONE, Union, Value
 
 _CATCHERS = (ast.Try, ast.TryStar, ast.With)
 

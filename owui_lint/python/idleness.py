@@ -2,8 +2,8 @@
 
 import ast
 
-from .control import Block
-from .library import LOGGERS
+from .evaluation.library import LOGGERS
+from .order.control import Block
 from .program import Program
 from .scopes import last_name
 

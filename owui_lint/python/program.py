@@ -6,20 +6,20 @@ from contextlib import contextmanager
 
 from .calls import Calls
 from .classes import Classes
-from .containers import Containers
-from .control import Control
-from .flow import Flow
-from .graph import Graph
-from .guards import Guards
-from .members import Members
-from .origins import Origins
+from .evaluation.containers import Containers
+from .evaluation.members import Members
+from .evaluation.summaries import Summaries
+from .evaluation.value import ANYTHING, Union, Value
+from .evaluation.values import Values
+from .evaluation.variables import Variables
+from .following.graph import Graph
+from .following.origins import Origins
+from .order.control import Control
+from .order.flow import Flow
+from .order.guards import Guards
 from .reach import Reach
 from .scopes import Class, Parameter, Routine
 from .solver import Solver
-from .summaries import Summaries
-from .value import ANYTHING, Union, Value
-from .values import Values
-from .variables import Variables
 
 # Walks follow the nesting of the code, and Python parses about three times as deep as it recurses.
 _RECURSION_LIMIT = 20_000

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .calls import Manner, Site
-from .objects import OwnClass, OwnFunction
+from .evaluation.objects import OwnClass, OwnFunction
+from .evaluation.value import UNKNOWN, Value
+from .following.uses import How, Use
 from .scopes import Class, Function, Lambda, Routine, Scope, last_name
 from .source import start_of
-from .uses import How, Use
-from .value import UNKNOWN, Value
 
 if TYPE_CHECKING:
     from .program import Program

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any
 
+from .following.tracing import own_call
 from .program import Program
 from .scopes import Routine, Scope
-from .tracing import own_call
 
 MAX_DEPTH = 12
 

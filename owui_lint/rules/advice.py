@@ -3,15 +3,15 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.events import events_sent, values_of
-from ..extension.loop import blocking_calls
+from ..extension.loading.requirements import requirements_line
 from ..extension.reach import at_load
-from ..extension.requirements import requirements_line
-from ..extension.tasks import task_reads
-from ..extension.tools import intended
+from ..extension.replies.events import events_sent, values_of
+from ..extension.replies.tasks import task_reads
+from ..extension.running.loop import blocking_calls
+from ..extension.toolkit.tools import intended
 from ..findings import Hit, Outcome
 from ..python.endings import escaping_raises
-from ..python.value import constant, one
+from ..python.evaluation.value import constant, one
 from ..server import versions
 from .base import CONVENTION, ERROR, WARNING, Hits, listed, quoted, rule
 

@@ -1,9 +1,9 @@
 """OWU306 and OWU312: arguments that are not what the code takes them for."""
 
-from ..extension.annotations import Type
-from ..extension.argument_uses import is_used_as_object, object_uses, wants_more_than_text
 from ..extension.base import Extension, cached
-from ..extension.tools import Tool, inspected_tools
+from ..extension.toolkit.annotations import Type
+from ..extension.toolkit.argument_uses import is_used_as_object, object_uses, wants_more_than_text
+from ..extension.toolkit.tools import Tool, inspected_tools
 from ..findings import Hit, Outcome
 from ..python.scopes import Parameter
 from ..server import schemas, versions

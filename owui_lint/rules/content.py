@@ -1,7 +1,7 @@
 """OWU509 and OWU908: a message's content, which is text or a list of parts."""
 
 from ..extension.base import Extension
-from ..extension.content import TextUse, text_uses
+from ..extension.handed.content import TextUse, text_uses
 from ..findings import Hit, Outcome
 from .base import ERROR, WARNING, Hits, rule
 

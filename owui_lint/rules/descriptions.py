@@ -2,11 +2,11 @@
 
 import ast
 
-from ..extension import parameter_prose as prose
 from ..extension.base import Extension, cached
-from ..extension.decorators import decoration
-from ..extension.docstring_layout import Entry
-from ..extension.tools import Tool, intended
+from ..extension.toolkit import parameter_prose as prose
+from ..extension.toolkit.decorators import decoration
+from ..extension.toolkit.docstring_layout import Entry
+from ..extension.toolkit.tools import Tool, intended
 from ..findings import Hit, Outcome
 from ..plans import param_lines as plans
 from ..python.scopes import Parameter, text_of

@@ -2,11 +2,11 @@
 
 import ast
 
-from ..extension import event_faults
-from ..extension.awaits import is_forgotten
 from ..extension.base import Extension
-from ..extension.events import Emit, asks_if_async, emits, events_sent
-from ..extension.missing_emitter import emits_of_none
+from ..extension.replies import event_faults
+from ..extension.replies.events import Emit, asks_if_async, emits, events_sent
+from ..extension.replies.missing_emitter import emits_of_none
+from ..extension.running.awaits import is_forgotten
 from ..findings import Hit, Outcome
 from ..plans.events import await_event
 from ..server import events, hooks

@@ -1,9 +1,10 @@
 """OWU512, OWU513 and OWU515: what an event holds."""
 
-from ..extension import event_faults, features
 from ..extension.base import Extension
-from ..extension.events import Event, events_sent
-from ..extension.lost_events import lost_texts
+from ..extension.replies import event_faults
+from ..extension.replies.events import Event, events_sent
+from ..extension.replies.lost_events import lost_texts
+from ..extension.server_use import features
 from ..findings import Hit, Outcome
 from ..server import events, hooks
 from .base import ERROR, WARNING, Hits, nearest, quoted, rule

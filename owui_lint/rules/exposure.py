@@ -1,13 +1,13 @@
 """OWU201 to OWU204, OWU207 and OWU208: what becomes a tool, and what does not."""
 
-from ..extension import attributes
-from ..extension.attributes import Nature
 from ..extension.base import Extension
-from ..extension.decorators import decoration
-from ..extension.helper_signs import FOREIGN_HOOK
-from ..extension.members import offered_methods
 from ..extension.methods import stray_methods
-from ..extension.tools import helpers
+from ..extension.toolkit import attributes
+from ..extension.toolkit.attributes import Nature
+from ..extension.toolkit.decorators import decoration
+from ..extension.toolkit.helper_signs import FOREIGN_HOOK
+from ..extension.toolkit.members import offered_methods
+from ..extension.toolkit.tools import helpers
 from ..findings import Hit, Outcome
 from ..plans import references
 from ..python.scopes import Function

@@ -3,12 +3,12 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.signatures import takes_payload
+from ..extension.handed.signatures import takes_payload
 from ..findings import Hit, Outcome
 from ..plans.hooks import return_payload
 from ..plans.steps import Fix
-from ..python.containers import Display
 from ..python.endings import results, returns, returns_of_none
+from ..python.evaluation.containers import Display
 from ..python.scopes import Function
 from ..server import hooks
 from .base import ERROR, Hits, rule

@@ -1,9 +1,9 @@
 """OWU101 to OWU106 and OWU911: the header, which Open WebUI calls frontmatter."""
 
 from ..extension.base import Extension
-from ..extension.entries import Entry, first_loss, version_check, written_entry
-from ..extension.header import Header, Line, read_version, visible_header
-from ..extension.requirements import (
+from ..extension.loading.entries import Entry, first_loss, version_check, written_entry
+from ..extension.loading.header import Header, Line, read_version, visible_header
+from ..extension.loading.requirements import (
     Effect,
     Requirement,
     meant_requirements,

@@ -1,12 +1,13 @@
 """OWU701, OWU702, OWU707 and OWU708: whether the server finds a function's hooks and flags."""
 
-from ..extension import features, hook_use
+from ..extension import hook_use
 from ..extension.base import Extension
+from ..extension.handed.signatures import is_meant_as_injected, takes_payload
 from ..extension.methods import lacks_self, stray_methods
-from ..extension.signatures import is_meant_as_injected, takes_payload
+from ..extension.server_use import features
 from ..findings import Hit, Outcome
+from ..python.evaluation.value import constant
 from ..python.idleness import is_idle
-from ..python.value import constant
 from ..server import hooks, loader
 from .base import ERROR, WARNING, Hits, listed, nearest, quoted, rule
 

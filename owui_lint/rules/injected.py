@@ -2,13 +2,13 @@
 
 import ast
 
-from ..extension import uninjected
-from ..extension.absent_keys import has_fallback
 from ..extension.base import Extension
-from ..extension.lookups import attribute_uses, is_provided_for
+from ..extension.handed import uninjected
+from ..extension.handed.absent_keys import has_fallback
+from ..extension.handed.lookups import attribute_uses, is_provided_for
+from ..extension.handed.signatures import can_take_default
 from ..extension.reach import may_run
-from ..extension.signatures import can_take_default
-from ..extension.tools import intended
+from ..extension.toolkit.tools import intended
 from ..findings import Hit, Outcome
 from ..plans import keys, names
 from ..server import hooks, shape_history, shapes, versions

@@ -3,9 +3,9 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.internals import ServerCall, calls_of
-from ..extension.release_guards import is_relied_on, is_sure_attempt
-from ..extension.server_arguments import (
+from ..extension.server_use.internals import ServerCall, calls_of
+from ..extension.server_use.release_guards import is_relied_on, is_sure_attempt
+from ..extension.server_use.server_arguments import (
     USER_MODEL,
     Form,
     binding,

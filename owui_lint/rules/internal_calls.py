@@ -1,14 +1,14 @@
 """OWU8xx: how the server's own functions are called, and what is done with their results."""
 
-from ..extension.awaits import is_forgotten
 from ..extension.base import Extension
-from ..extension.internals import awaiting, calls_of
-from ..extension.reentry import reentries
-from ..extension.release_guards import is_relied_on, is_sure_attempt
-from ..extension.server_results import tuple_as_text
+from ..extension.running.awaits import is_forgotten
+from ..extension.server_use.internals import awaiting, calls_of
+from ..extension.server_use.reentry import reentries
+from ..extension.server_use.release_guards import is_relied_on, is_sure_attempt
+from ..extension.server_use.server_results import tuple_as_text
 from ..findings import Hit, Outcome
 from ..plans.server_calls import await_server_call, remove_await
-from ..python.operations import misfit
+from ..python.faults.operations import misfit
 from ..server import api, table
 from ..server.versions import show
 from .base import ERROR, WARNING, Hits, rule

@@ -1,8 +1,8 @@
 """OWU8xx: the server's settings, judged for the target release."""
 
 from ..extension.base import Extension
-from ..extension.release_guards import is_adaptive
-from ..extension.server_settings import (
+from ..extension.server_use.release_guards import is_adaptive
+from ..extension.server_use.server_settings import (
     imports_config,
     is_fallback,
     is_second_choice,

@@ -2,13 +2,13 @@
 
 import ast
 
-from ..extension.app_state import has_default, is_asked_for, state_members
 from ..extension.base import Extension
-from ..extension.header import required_version
-from ..extension.internals import accesses, asked_for, is_missing, server_imports
-from ..extension.release_guards import is_adaptive, is_optional_import
-from ..extension.required_release import newest_requirement
-from ..extension.server_values import ServerObject
+from ..extension.loading.header import required_version
+from ..extension.server_use.app_state import has_default, is_asked_for, state_members
+from ..extension.server_use.internals import accesses, asked_for, is_missing, server_imports
+from ..extension.server_use.release_guards import is_adaptive, is_optional_import
+from ..extension.server_use.required_release import newest_requirement
+from ..extension.server_use.server_values import ServerObject
 from ..findings import Hit, Outcome
 from ..plans.imports import move_import, require_release
 from ..python.imports import Import

@@ -2,11 +2,11 @@
 
 import ast
 
-from ..extension import occasions
-from ..extension.absent_keys import AbsentKey, absent_keys
 from ..extension.base import Extension
-from ..extension.lookups import Access, arguments
-from ..extension.serialised import Serialised, serialised
+from ..extension.handed import occasions
+from ..extension.handed.absent_keys import AbsentKey, absent_keys
+from ..extension.handed.lookups import Access, arguments
+from ..extension.handed.serialised import Serialised, serialised
 from ..findings import Hit, Outcome
 from ..plans import keys
 from ..python.source import end_of, start_of

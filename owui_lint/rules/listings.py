@@ -1,7 +1,7 @@
 """OWU705, OWU706 and OWU712: the models of a pipe and the buttons of an action."""
 
-from ..extension import listings
 from ..extension.base import Extension
+from ..extension.replies import listings
 from ..findings import Hit, Outcome
 from ..plans.model_ids import split_once
 from ..python.endings import returns

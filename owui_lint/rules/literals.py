@@ -3,17 +3,17 @@
 import ast
 
 from ..extension.base import Extension
+from ..extension.handed.lookups import is_provided_for
+from ..extension.handed.shapes import Channel
 from ..extension.liveness import is_live
-from ..extension.lookups import is_provided_for
 from ..extension.refused_texts import Refusal, not_json, unfit_templates
-from ..extension.shapes import Channel
-from ..extension.valves import valve_models
+from ..extension.settings.valves import valve_models
 from ..findings import Hit, Outcome
 from ..plans import literals
-from ..python.placeholders import lost_quantifiers, unfilled
+from ..python.faults.placeholders import lost_quantifiers, unfilled
+from ..python.faults.stray_commas import stray_commas
+from ..python.following.uses import How
 from ..python.source import start_of
-from ..python.stray_commas import stray_commas
-from ..python.uses import How
 from .base import ERROR, WARNING, Hits, outcome_of_error, quoted, rule
 
 

@@ -1,11 +1,11 @@
 """OWU001, OWU002, OWU008 to OWU011 and OWU013: code that the server cannot load."""
 
-from ..extension import load_faults
 from ..extension.base import Extension
+from ..extension.loading import load_faults
 from ..findings import Hit, Outcome
 from ..plans.header import remove_bom
-from ..python import syntax
 from ..python.classes import BASE_MODEL
+from ..python.faults import syntax
 from ..python.source import Source, Span
 from .base import ERROR, Hits, outcome_of_error, quoted, rule
 

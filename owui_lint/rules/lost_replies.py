@@ -1,8 +1,8 @@
 """OWU514, OWU518, OWU709 and OWU711: text, sources and messages that do not stay in the chat."""
 
-from ..extension import reply_edits
 from ..extension.base import Extension
-from ..extension.lost_events import is_told_by_a_note, lost_texts, unstored_events
+from ..extension.replies import reply_edits
+from ..extension.replies.lost_events import is_told_by_a_note, lost_texts, unstored_events
 from ..findings import Hit, Outcome
 from ..server import events, hooks
 from .base import WARNING, Hits, rule

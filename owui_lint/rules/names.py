@@ -4,7 +4,7 @@ import ast
 
 from ..extension.base import Extension
 from ..extension.liveness import is_live
-from ..extension.undefined_names import (
+from ..extension.loading.undefined_names import (
     fails_the_save,
     is_evaluated_at_once,
     is_meant_as_local,
@@ -14,12 +14,12 @@ from ..extension.undefined_names import (
 )
 from ..findings import Hit, Outcome
 from ..plans.undefined_names import import_name
+from ..python.faults.standard_library import namespace
+from ..python.faults.standard_misuse import Misuse, misuses
+from ..python.faults.unbound import Cause, Unbound, reusing_handlers
+from ..python.faults.undefined import skipped_import
 from ..python.scopes import Class, Function, Scope
 from ..python.source import start_of
-from ..python.standard_library import namespace
-from ..python.standard_misuse import Misuse, misuses
-from ..python.unbound import Cause, Unbound, reusing_handlers
-from ..python.undefined import skipped_import
 from ..server import hooks
 from .base import ERROR, Hits, nearest, outcome_of_error, quoted, rule
 

@@ -3,16 +3,16 @@
 import ast
 
 from ..extension.base import Extension
+from ..extension.handed.shapes import HandedDict
 from ..extension.reach import at_load, in_use
-from ..extension.shapes import HandedDict
 from ..findings import Hit
-from ..python.containers import Display
-from ..python.demands import ARGUMENT_COUNTS
-from ..python.objects import Generator, Instance, OwnFunction
-from ..python.operations import Misfit, sure_misfits
+from ..python.evaluation.containers import Display
+from ..python.evaluation.objects import Generator, Instance, OwnFunction
+from ..python.evaluation.value import NONE, Caught, Method, Value
+from ..python.faults.demands import ARGUMENT_COUNTS
+from ..python.faults.operations import Misfit, sure_misfits
+from ..python.following.uses import How
 from ..python.source import start_of
-from ..python.uses import How
-from ..python.value import NONE, Caught, Method, Value
 from .base import ERROR, Hits, nearest, outcome_of_error, quoted, rule
 
 

@@ -4,12 +4,12 @@ from functools import cache, partial
 
 from ..extension.base import Extension
 from ..extension.liveness import is_live
-from ..extension.model_calls import incomplete_models
-from ..extension.valves import misplaced, valve_models
+from ..extension.settings.model_calls import incomplete_models
+from ..extension.settings.valves import misplaced, valve_models
 from ..findings import Hit, Outcome
-from ..python.absent_members import Absent, absent_members, member_names
 from ..python.calls import Manner
-from ..python.misfit_calls import MisfitCall, misfit_calls
+from ..python.faults.absent_members import Absent, absent_members, member_names
+from ..python.faults.misfit_calls import MisfitCall, misfit_calls
 from ..python.scopes import Class
 from ..server import hooks
 from .base import ERROR, Hits, listed, nearest, outcome_of_error, quoted, rule

@@ -1,8 +1,14 @@
 """OWU107 to OWU109: what the file needs, against the packages that the server has."""
 
 from ..extension.base import Extension
-from ..extension.missing_imports import MissingImport, missing_imports
-from ..extension.requirements import SERVER_ITSELF, Effect, Requirement, pieces_with_effect, requirements_line
+from ..extension.loading.missing_imports import MissingImport, missing_imports
+from ..extension.loading.requirements import (
+    SERVER_ITSELF,
+    Effect,
+    Requirement,
+    pieces_with_effect,
+    requirements_line,
+)
 from ..findings import Hit, Outcome
 from ..plans import header as plans
 from ..server import packages, versions

@@ -2,10 +2,10 @@
 
 import ast
 
-from ..extension import models
-from ..extension.annotations import unresolvable
 from ..extension.base import Extension
-from ..extension.tools import Tool, inspected, inspected_tools
+from ..extension.settings import models
+from ..extension.toolkit.annotations import unresolvable
+from ..extension.toolkit.tools import Tool, inspected, inspected_tools
 from ..findings import Hit, Outcome
 from ..python.scopes import Parameter
 from ..server import schemas, versions

@@ -1,10 +1,10 @@
 """OWU309, OWU311 and OWU313 to OWU317: the names, kinds and defaults of a tool's parameters."""
 
-from ..extension import models
-from ..extension.argument_uses import trusts_default
 from ..extension.base import Extension
 from ..extension.methods import lacks_self
-from ..extension.tools import Tool, inspected, inspected_tools
+from ..extension.settings import models
+from ..extension.toolkit.argument_uses import trusts_default
+from ..extension.toolkit.tools import Tool, inspected, inspected_tools
 from ..findings import Hit, Outcome
 from ..plans import param_lines as plans
 from ..python.scopes import Parameter

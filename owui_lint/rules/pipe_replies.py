@@ -1,8 +1,8 @@
 """OWU704, OWU710 and OWU713: what a pipe hands back, in a chat and in a background task."""
 
-from ..extension import pipe_replies
 from ..extension.base import Extension
-from ..extension.task_branches import partial_task_branch
+from ..extension.replies import pipe_replies
+from ..extension.replies.task_branches import partial_task_branch
 from ..findings import Hit, Outcome
 from ..server import versions
 from .base import ERROR, WARNING, Hits, listed, rule

@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Iterator
 
-from ..extension import models
 from ..extension.base import Extension
 from ..extension.reach import in_use, may_run
+from ..extension.settings import models
 from ..findings import Hit
 from ..plans import models as plans
 from ..python.scopes import Class, Function, is_none, keyword, text_of, unpacks

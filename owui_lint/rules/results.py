@@ -2,8 +2,9 @@
 
 import ast
 
-from ..extension import features, tool_results
 from ..extension.base import Extension
+from ..extension.replies import tool_results
+from ..extension.server_use import features
 from ..findings import Hit, Outcome
 from ..python.endings import escaping_raises, open_handler, returns_of_none, textless_error
 from ..python.scopes import Function

@@ -3,7 +3,7 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.rewritten import Rewrite, is_bare_string, is_text_used, rewrites
+from ..extension.loading.rewritten import Rewrite, is_bare_string, is_text_used, rewrites
 from ..findings import Hit, Outcome
 from ..plans import strings
 from ..server import loader

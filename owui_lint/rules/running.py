@@ -2,19 +2,19 @@
 
 import ast
 
-from ..extension.awaits import forgotten_coroutines, misused_futures
 from ..extension.base import Extension
-from ..extension.decorators import decoration
-from ..extension.loop import blocking_calls, client_uses, nested_loops
 from ..extension.reach import may_run, on_loop
-from ..extension.tools import intended
+from ..extension.running.awaits import forgotten_coroutines, misused_futures
+from ..extension.running.loop import blocking_calls, client_uses, nested_loops
+from ..extension.toolkit.decorators import decoration
+from ..extension.toolkit.tools import intended
 from ..findings import Hit, Outcome
 from ..plans import coroutines
 from ..plans.conversion import conversion
-from ..python import clients
-from ..python.client_uses import LibraryCall
-from ..python.mismatches import Mismatch, mismatches
 from ..python.scopes import Routine, last_name
+from ..python.waiting import clients
+from ..python.waiting.client_uses import LibraryCall
+from ..python.waiting.mismatches import Mismatch, mismatches
 from .base import CONVENTION, ERROR, WARNING, Hits, outcome_of_error, quoted, rule
 
 _LONGEST_CALLEE = 50

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from ..extension.base import Extension
-from ..extension.request_data import Kind
-from ..extension.state import Leak, leaks
+from ..extension.running.request_data import Kind
+from ..extension.running.state import Leak, leaks
 from ..findings import Hit, Outcome
 from ..python.scopes import Scope, last_name
 from ..server import versions

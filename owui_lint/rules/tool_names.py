@@ -1,7 +1,7 @@
 """OWU205, OWU206 and OWU916: the names under which tools are offered."""
 
 from ..extension.base import Extension
-from ..extension.tools import Tool, intended
+from ..extension.toolkit.tools import Tool, intended
 from ..findings import Hit, Outcome
 from ..server import tools
 from .base import CONVENTION, WARNING, Hits, quoted, rule

@@ -3,9 +3,9 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.environment import FALSE_WORDS, TRUE_WORDS, Variable, variable_read
-from ..extension.valve_defaults import Misfit, WrongDefault, wrong_default
-from ..extension.valves import valve_fields
+from ..extension.settings.environment import FALSE_WORDS, TRUE_WORDS, Variable, variable_read
+from ..extension.settings.valve_defaults import Misfit, WrongDefault, wrong_default
+from ..extension.settings.valves import valve_fields
 from ..findings import Hit, Outcome
 from ..python.scopes import text_of
 from .base import ERROR, WARNING, Hits, quoted, rule

@@ -2,12 +2,12 @@
 
 import ast
 
-from ..extension import models
-from ..extension.annotations import BUILTIN_FUNCTIONS, is_postponed, unresolvable
 from ..extension.base import Extension
-from ..extension.models import ModelField
 from ..extension.reach import stops_the_save
-from ..extension.valves import ValveModel, constructions, field_type, valve_fields, valve_models
+from ..extension.settings import models
+from ..extension.settings.models import ModelField
+from ..extension.settings.valves import ValveModel, constructions, field_type, valve_fields, valve_models
+from ..extension.toolkit.annotations import BUILTIN_FUNCTIONS, is_postponed, unresolvable
 from ..findings import Hit, Outcome
 from ..python.scopes import Function, last_name, text_of
 from .base import ERROR, Hits, listed, quoted, rule

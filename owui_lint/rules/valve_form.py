@@ -3,11 +3,11 @@
 import ast
 from collections import defaultdict
 
-from ..extension import secrets
 from ..extension.base import Extension
-from ..extension.models import ModelField
-from ..extension.valve_inputs import Input, Unreadable, has_choices, input_of
-from ..extension.valves import ValveModel, field_type, valve_fields
+from ..extension.settings import secrets
+from ..extension.settings.models import ModelField
+from ..extension.settings.valve_inputs import Input, Unreadable, has_choices, input_of
+from ..extension.settings.valves import ValveModel, field_type, valve_fields
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
 from ..python.scopes import Function

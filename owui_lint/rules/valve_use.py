@@ -2,9 +2,9 @@
 
 import ast
 
-from ..extension import stale_valves
 from ..extension.base import Extension
-from ..extension.valve_uses import (
+from ..extension.settings import stale_valves
+from ..extension.settings.valve_uses import (
     DICT_METHODS,
     ValveUse,
     all_lack,
@@ -12,10 +12,10 @@ from ..extension.valve_uses import (
     is_unexpected,
     unusual_uses,
 )
-from ..extension.valves import valve_models
+from ..extension.settings.valves import valve_models
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
-from ..python.uses import How
+from ..python.following.uses import How
 from .base import ERROR, Hits, listed, nearest, outcome_of_error, quoted, rule
 
 

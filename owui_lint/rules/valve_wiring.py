@@ -4,11 +4,11 @@ import ast
 
 from ..extension.base import Extension
 from ..extension.constants import NotConstant, constant_of
-from ..extension.models import ModelField
 from ..extension.reach import at_load, may_run
-from ..extension.stale_valves import in_requests
-from ..extension.valve_uses import may_be_read, own_user_valves, user_valve_lookups
-from ..extension.valves import (
+from ..extension.settings.models import ModelField
+from ..extension.settings.stale_valves import in_requests
+from ..extension.settings.valve_uses import may_be_read, own_user_valves, user_valve_lookups
+from ..extension.settings.valves import (
     NAMES,
     PRIORITY,
     ValveModel,
@@ -20,8 +20,8 @@ from ..extension.valves import (
 )
 from ..findings import Hit, Outcome
 from ..plans import valves as plans
+from ..python.evaluation.value import UNKNOWN
 from ..python.source import is_same_code
-from ..python.value import UNKNOWN
 from .base import ERROR, Hits, listed, quoted, rule
 
 

@@ -3,10 +3,10 @@
 import ast
 
 from ..extension.base import Extension
-from ..extension.default_task import default_task_tests
+from ..extension.handed.default_task import default_task_tests
 from ..extension.liveness import is_live
 from ..findings import Hit, Outcome
-from ..python.overridden_results import overridden_results
+from ..python.faults.overridden_results import overridden_results
 from ..server import hooks
 from .base import ERROR, Hits, rule
 

@@ -49,7 +49,7 @@ class SourceRelease(tuple[int, ...]):
 
     @cached_property
     def package(self) -> "Package":
-        from .reading.package import Package  # Only a file that uses the server's API pays for the reader.
+        from .reading.package import Package
 
         return Package(self.files)
 

@@ -2,8 +2,8 @@
 
 import ast
 
-from ..extension.annotations import Type
 from ..extension.base import Extension
+from ..extension.toolkit.annotations import Type
 from ..python.scopes import last_name
 from ..server.schemas import Schema
 from .json_values import json_value

@@ -3,9 +3,9 @@
 import ast
 from typing import Any
 
-from ..extension.annotations import is_enum
 from ..extension.base import Extension
 from ..extension.constants import NotConstant, constant_of
+from ..extension.toolkit.annotations import is_enum
 from ..python.scopes import Class, last_name
 from ..python.source import start_of
 from ..server.schemas import Schema

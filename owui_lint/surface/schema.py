@@ -5,9 +5,17 @@ import inspect
 import typing
 from itertools import chain
 
-from ..extension import models
-from ..extension.annotations import NOT_JSON, Type, is_dataclass, is_enum, names_in, read_type, unresolvable
 from ..extension.base import Extension
+from ..extension.settings import models
+from ..extension.toolkit.annotations import (
+    NOT_JSON,
+    Type,
+    is_dataclass,
+    is_enum,
+    names_in,
+    read_type,
+    unresolvable,
+)
 from ..python.scopes import Class, unpacks
 from ..server import versions
 from ..server.schemas import Schema

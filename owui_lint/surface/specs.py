@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from typing import TypedDict
 
-from ..extension import attributes
-from ..extension.annotations import read_type, unresolvable
 from ..extension.base import Extension
-from ..extension.decorators import decoration
-from ..extension.tools import Tool, offered
+from ..extension.toolkit import attributes
+from ..extension.toolkit.annotations import read_type, unresolvable
+from ..extension.toolkit.decorators import decoration
+from ..extension.toolkit.tools import Tool, offered
 from ..python.scopes import Function, Parameter
 from ..server import docstrings, schemas, tools
 from ..server.schemas import Schema

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from owui_lint.python import clients
+from owui_lint.python.waiting import clients
 
 
 @pytest.mark.parametrize("name", ["Lock", "Semaphore", "Condition", "Event", "Queue", "TaskGroup"])

@@ -5,7 +5,7 @@ import ast
 import pytest
 from asking import program_of, shown
 
-from owui_lint.python.uses import How
+from owui_lint.python.following.uses import How
 
 ROUTES = {
     "an alias": "y = x\nend(y)",

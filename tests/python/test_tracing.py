@@ -5,7 +5,7 @@ import ast
 import pytest
 from asking import program_of, shown
 
-from owui_lint.python.tracing import Traced, leading_text, sources
+from owui_lint.python.following.tracing import Traced, leading_text, sources
 
 HELPERS = """
     def same(value):

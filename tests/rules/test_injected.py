@@ -7,8 +7,8 @@ import pytest
 from handing import hook, reported
 from support import assert_marked, codes, fixed, load, tool
 
+from owui_lint.extension.handed.signatures import release_needs
 from owui_lint.extension.recognise import find_extensions
-from owui_lint.extension.signatures import release_needs
 from owui_lint.python.index import Index
 from owui_lint.python.source import Source
 from owui_lint.server import versions

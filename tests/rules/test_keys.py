@@ -6,7 +6,7 @@ import pytest
 from handing import hook, reported
 from support import fixed, load, tool
 
-from owui_lint.extension.absent_keys import is_near_miss
+from owui_lint.extension.handed.absent_keys import is_near_miss
 
 BOTH = ", __user__, __metadata__"
 

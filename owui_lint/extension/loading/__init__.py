@@ -1,0 +1,1 @@
+"""The header, the packages, and all that decides whether the file loads."""

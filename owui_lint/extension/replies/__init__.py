@@ -1,0 +1,1 @@
+"""What a tool or a hook hands back: results, events and edits to the chat."""

@@ -1,0 +1,1 @@
+"""The server's event loop, and the state that its requests share."""

@@ -1,0 +1,1 @@
+"""Valves, and the pydantic models that they are."""

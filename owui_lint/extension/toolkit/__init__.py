@@ -1,0 +1,1 @@
+"""The methods of `Tools`, and what the model is told about them."""

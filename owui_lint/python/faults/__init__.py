@@ -1,0 +1,1 @@
+"""Mistakes that any Python file can have."""

@@ -1,0 +1,1 @@
+"""Statement order: which assignments and tests reach a place, and which code is passed."""

@@ -1,0 +1,1 @@
+"""Coroutines, threads and locks: what waits, and what is held meanwhile."""
