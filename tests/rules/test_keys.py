@@ -145,6 +145,7 @@ def test_the_fix_is_withheld(body, parameters, reason):
         ("pipe", BOTH, "print(body['stream'])", "plain API call"),
         ("pipe", BOTH, "print(body['temperature'])", "unless it has been set"),
         ("pipe", BOTH, "print(__user__.get('settings', {}).get('ui'))", "unless it has been set"),
+        ("pipe", BOTH, "if 'settings' in __user__:\n    __user__['settings'].get('ui')", "has been set"),
         ("pipe", ", __task__", "print(__task__.upper())", "None in a chat"),
         ("pipe", ", __oauth_token__", "print(__oauth_token__['access_token'])", "SSO"),
         ("inlet", ", __model__", "print(__model__['info']['meta'])", "never saved"),

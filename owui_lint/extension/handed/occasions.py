@@ -167,9 +167,10 @@ def _told_by(ext: Extension, test: ast.expr) -> set[Occasion]:
     """The occasions on which something that goes into a test is absent."""
     found: set[Occasion] = set()
     for part in parts_of_test(ext, test):
-        if part in lookups(ext):
-            for field in lookups(ext)[part].fields:
-                found.update(field.none_when, field.missing_when)
+        if lookup := lookups(ext).get(part):
+            for field in lookup.fields:
+                # `"key" in mapping` also holds where the key's value is None.
+                found.update(field.none_when if lookup.gives_value else (), field.missing_when)
         elif isinstance(part, ast.arg):
             found.update(*(value.absent_when for value in ext.values.bound(part).each(Handed)))
     return found
