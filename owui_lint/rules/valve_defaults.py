@@ -26,8 +26,8 @@ def default_of_wrong_type(ext: Extension) -> Hits:
 
     Pydantic converts a saved value, but takes a default as it stands. With `"30"` or `os.getenv(...)` as the
     default of an `int`, the code gets text; the text `"false"` is a true `bool`. The form cannot save a
-    fraction for an `int`. A valve is not reported if nothing reads it, or if every read converts it. `None`
-    and an empty default are left alone.
+    fraction for an `int`, and plain text lacks the methods of a subclass of `str`. A valve is not reported if
+    nothing reads it, or if every read converts it. Otherwise `None` and an empty default are left alone.
 
     Example:
         from pydantic import BaseModel
@@ -67,6 +67,10 @@ def _wording(wrong: WrongDefault) -> tuple[str, str, str]:
         case Misfit.NO_CHOICE:
             effect = "the code gets a value that the form cannot show or save"
             return "is none of its Literal's values", effect, "use one of them, or add it to them"
+        case Misfit.PLAIN_TEXT:
+            what = f"is plain text, which pydantic does not convert to {declared}"
+            effect = "reading one of that class's own members raises AttributeError"
+            return what, effect, f"convert it where it is used: {declared}(value)"
         case Misfit.NOT_TEXT:
             effect = "the code gets text only once a value is saved"
             return "is not text, but its type is str", effect, "annotate the type that the code needs"

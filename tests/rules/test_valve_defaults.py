@@ -1,8 +1,10 @@
 """OWU616 and OWU617."""
 
+import asyncio
+
 import pytest
 from declarations import found, with_valves
-from support import codes
+from support import codes, load
 
 
 @pytest.mark.parametrize(
@@ -81,3 +83,42 @@ def test_bool_of_a_variable(default, remedy):
 
 def test_bool_of_a_variable_outside_the_valves():
     assert codes(with_valves(body='loud = os.getenv("LOUD", "false")\nreturn bool(loud)')) == ["OWU617"]
+
+
+SECRET = """
+from pydantic import BaseModel
+from pydantic_core import core_schema
+class Secret(str):
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source, handler):
+        return core_schema.no_info_after_validator_function(cls, core_schema.str_schema())
+    def revealed(self):
+        return self.upper()
+class Tools:
+    class Valves(BaseModel):
+        word: Secret = {default}
+    def __init__(self):
+        self.valves = self.Valves()
+    async def run(self) -> str:
+        "Tell the word."
+        return {read}
+"""
+
+
+@pytest.mark.parametrize(
+    ("default", "read", "fails"),
+    [
+        ('"a"', "self.valves.word.revealed()", True),
+        ('"a"', "Secret(self.valves.word).revealed()", False),
+        ('"a"', "self.valves.word.upper()", False),
+        ('Secret("a")', "self.valves.word.revealed()", False),
+    ],
+)
+def test_plain_text_for_a_subclass_of_str(default, read, fails):
+    text = SECRET.format(default=default, read=read)
+    assert codes(text) == ["OWU616"] * fails
+    if fails:
+        with pytest.raises(AttributeError):
+            asyncio.run(load(text).run())
+    else:
+        assert asyncio.run(load(text).run()) == "A"

@@ -4,7 +4,9 @@ import ast
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ...python.faults.absent_members import is_asked_for
 from ...python.following.uses import How, Use
+from ...python.scopes import Class
 from ..base import Extension
 from ..constants import NotConstant, constant_of
 from ..toolkit.annotations import Type
@@ -24,6 +26,7 @@ class Misfit(Enum):
     NOT_TEXT = auto()  # a number or a collection for text
     FRACTION = auto()  # for a whole number
     NO_CHOICE = auto()  # none of a Literal's values
+    PLAIN_TEXT = auto()  # for a subclass of str, whose own methods are then called
 
 
 class WrongDefault(NamedTuple):
@@ -37,6 +40,8 @@ def wrong_default(ext: Extension, model: ValveModel, field: ModelField) -> Wrong
     default = field.default
     if not default or field.option("validate_default") or model.settings.may_set("validate_default"):
         return None
+    if lacking := _lacks_own_methods(ext, model, field, default):
+        return lacking
     choices = field_type(ext, field).choices
     misfit = _misfit(ext, choices[0], default) if len(choices) == 1 else None
     if not misfit or _converts_itself(ext, model):
@@ -46,6 +51,21 @@ def wrong_default(ext: Extension, model: ValveModel, field: ModelField) -> Wrong
     # The form refuses to save a fraction for a whole number, however the code reads it.
     is_harmless = misfit is not Misfit.FRACTION and _copes(ext, uses, declared)
     return None if not uses or is_harmless else WrongDefault(misfit, declared, default)
+
+
+def _lacks_own_methods(
+    ext: Extension, model: ValveModel, field: ModelField, default: ast.expr
+) -> WrongDefault | None:
+    cls = ext.names.definition(field.node.annotation)
+    if not isinstance(cls, Class) or ext.classes.foreign_bases(cls) != ["builtins.str"]:
+        return None
+    if ext.values.of(default).kind is not str or _converts_itself(ext, model):
+        return None
+    uses = [use for read in reads_of(ext, model, field.name) for use in ext.graph.uses(read)]
+    reads = [use.site for use in uses if isinstance(use.site, ast.Attribute) and not use.is_nested]
+    fails = any(not hasattr(str, read.attr) and not is_asked_for(ext.program, read) for read in reads)
+    is_asked = any(is_type_test(ext, use) for use in uses)
+    return WrongDefault(Misfit.PLAIN_TEXT, cls.name, default) if fails and not is_asked else None
 
 
 def _misfit(ext: Extension, kind: Type, default: ast.expr) -> Misfit | None:
