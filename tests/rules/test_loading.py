@@ -53,9 +53,7 @@ def test_code_that_parses_but_does_not_compile(text):
     ],
 )
 def test_syntax_that_only_312_accepts(statement, is_new):
-    assert codes(tool('return ""', top=f"from outside import d\n{statement}")) == (
-        ["OWU010"] if is_new else []
-    )
+    assert codes(tool('return ""', top=f"d = eval(input())\n{statement}")) == (["OWU010"] if is_new else [])
 
 
 def test_guarded_loading_faults_are_left_alone():
