@@ -1,19 +1,21 @@
 """Files as people save them, files that strain the analysis, and generated ones."""
 
 import ast
+import gc
 import io
 import re
 import tokenize
+import weakref
 from collections import Counter
 
 import pytest
-from examples import FIXABLE
+from examples import FIXABLE, PYTHON_RULES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyflakes import checker, messages
 from support import fixed, sample, surface, tool
 
-from owui_lint.lint import lint
+from owui_lint.lint import lint, tree_of
 from owui_lint.python.source import Source, compile_error
 
 
@@ -185,3 +187,18 @@ def test_fixes_keep_their_promises(text, unsafe):
     assert set(re.findall(r"\r\n|\r|\n", result)) <= set(re.findall(r"\r\n|\r|\n", text))
     assert not errors(result) - errors(text)
     assert unsafe or schemas(result) == schemas(text)
+
+
+@pytest.mark.parametrize("code", PYTHON_RULES)
+def test_a_checked_tree_is_freed_without_the_collector(code):
+    """A tree that waits for the collector makes a long run slower and larger."""
+    source = Source(PYTHON_RULES[code].faulty)
+    if tree := tree_of(source):
+        last_statement = weakref.ref(tree.body[-1])
+        gc.disable()
+        try:
+            lint(source, is_selected=lambda _: True, tree=tree)
+            del tree, source
+            assert last_statement() is None
+        finally:
+            gc.enable()

@@ -51,6 +51,9 @@ class Extension:
         self.reach = program.reach
 
     def release(self) -> None:
+        for analysis in self.cache.values():
+            if hasattr(analysis, "__dict__") and not isinstance(analysis, ast.AST):
+                vars(analysis).clear()
         self.program.release()
         vars(self).clear()
 

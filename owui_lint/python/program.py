@@ -73,6 +73,10 @@ class Program:
 
     def release(self) -> None:
         """Break the cycles, so that all is freed without the garbage collector."""
+        shared = (self.names, self.index, self.classes)  # with the file's other extension, if it has one
+        for part in vars(self).values():
+            if part not in shared:
+                vars(part).clear()
         vars(self).clear()
 
 

@@ -99,4 +99,5 @@ class Solver:
                 self._work_on(question)
         for key, question in self._open.items():
             self.settled[key] = question.answer
+            question.askers.clear()  # They may form a circle, which only the garbage collector would free.
         self._open.clear()

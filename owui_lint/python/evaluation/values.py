@@ -191,8 +191,12 @@ class Values:
 
     def truth(self, test: ast.expr) -> bool | None:
         """Whether a test always holds, or never."""
-        outcomes = operators.outcomes(self._program, test)
-        return outcomes.pop() if len(outcomes) == 1 else None
+        key = (bool, test)
+        outcomes = self._settled.get(key) or self._solver.answer_directly(key, self._outcomes)
+        return next(iter(outcomes)) if len(outcomes) == 1 else None
+
+    def _outcomes(self, key: tuple[type, ast.expr]) -> set[bool]:
+        return operators.outcomes(self._program, key[1])
 
 
 def _may_be_dict(value: Value) -> bool:
