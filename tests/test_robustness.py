@@ -194,11 +194,11 @@ def test_a_checked_tree_is_freed_without_the_collector(code):
     """A tree that waits for the collector makes a long run slower and larger."""
     source = Source(PYTHON_RULES[code].faulty)
     if tree := tree_of(source):
-        last_statement = weakref.ref(tree.body[-1])
+        calls = [weakref.ref(node) for node in ast.walk(tree) if isinstance(node, ast.Call)]
         gc.disable()
         try:
             lint(source, is_selected=lambda _: True, tree=tree)
             del tree, source
-            assert last_statement() is None
+            assert not any(call() for call in calls)
         finally:
             gc.enable()
