@@ -471,6 +471,7 @@ def test_a_helper_that_has_to_be_awaited_is_never_moved_to_a_thread():
     [
         ("return self._name()", f"@functools.lru_cache\n{NAME}"),
         (f"return await {LOOP}.run_in_executor(None, [self._name][0])", NAME),
+        (f'{LOOP}.run_in_executor(None, self._name)\nreturn "started"', NAME),
         ("thread = threading.Thread(target=self._name)\nthread.start()\nreturn thread.join()", NAME),
         (f"return await asyncio.to_thread(  # why\n    lambda: {GET}.name\n)", ""),
         ("return self._name", f"@property\n{NAME}"),
