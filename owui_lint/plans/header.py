@@ -117,7 +117,7 @@ def mend_requirements(ext: Extension, entry: Entry) -> Fix:
     pieces = meant_requirements(", ".join(entry.items))
     if pieces is None:
         raise Withheld("its text is not plainly a list of packages")
-    kept = [_under_package_name(ext, piece) for piece in pieces if not piece.is_needless]
+    kept = [piece.under_package_name(ext.server) for piece in pieces if not piece.is_needless]
     value = ", ".join(dict.fromkeys(kept))
     title = f"Write '{REQUIREMENTS}: {value}'" if value else "Remove the requirements line"
     return _switching_on(ext, title, _one_line(ext, entry, value), {REQUIREMENTS: value})
@@ -125,11 +125,6 @@ def mend_requirements(ext: Extension, entry: Entry) -> Fix:
 
 def mend_requirements_line(ext: Extension, line: Line) -> Fix | None:
     return mend_requirements(ext, Entry(REQUIREMENTS, [[line]]))
-
-
-def _under_package_name(ext: Extension, piece: Requirement) -> str:
-    distribution = piece.meant_distribution(ext.server)
-    return distribution + piece.text.removeprefix(piece.name) if distribution else piece.text
 
 
 @plan

@@ -163,6 +163,10 @@ def unpacks(call: ast.Call) -> bool:
     return any(isinstance(arg, ast.Starred) for arg in call.args) or any(not k.arg for k in call.keywords)
 
 
+def is_true_or_false(node: ast.expr | None) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, bool)
+
+
 def is_none(node: object) -> bool:
     return type(node) is ast.Constant and node.value is None
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from ...python.evaluation.objects import OwnFunction
+from ...python.scopes import is_true_or_false
 from ..base import Extension
 
 _MAKE_NEW_DATA = (ast.Await, ast.BinOp, ast.JoinedStr, ast.Dict, ast.List, ast.DictComp)
@@ -31,14 +32,10 @@ def _operands(ext: Extension, test: ast.expr) -> list[ast.AST]:
 
 def _deciders(ext: Extension, part: ast.AST) -> Iterator[ast.expr]:
     """The tests under which a flag is set to True or False, or a helper returns one of them."""
-    if isinstance(part, ast.Name) and _is_truth_value(ext.index.assigned(part)):
+    if isinstance(part, ast.Name) and is_true_or_false(ext.index.assigned(part)):
         yield from (guard.test for guard in ext.guards.at(part))
     elif isinstance(part, ast.Call):
         for helper in ext.values.of(part.func).each(OwnFunction):
             for statement in helper.function.all(ast.Return):
-                if _is_truth_value(statement.value):
+                if is_true_or_false(statement.value):
                     yield from (guard.test for guard in ext.guards.at(statement))
-
-
-def _is_truth_value(node: ast.expr | None) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, bool)

@@ -76,6 +76,11 @@ class Requirement(NamedTuple):
         holders = packages.holders_of_module(self.name)
         return next((one for one in holders if packages.installed(one, server)), _OTHER_PACKAGES.get(name))
 
+    def under_package_name(self, server: Version) -> str:
+        """Its text, with a module's name replaced by that of its package."""
+        distribution = self.meant_distribution(server)
+        return distribution + self.text.removeprefix(self.name) if distribution else self.text
+
     def effect(self, server: Version) -> Effect:
         if self.is_needless:
             return Effect.NEEDLESS
@@ -92,9 +97,7 @@ class Requirement(NamedTuple):
         """How to ask for it without harm to the server; "" if it should not be asked for."""
         if self.is_needless or self.distribution == SERVER_ITSELF:
             return ""
-        if distribution := self.meant_distribution(server):
-            return distribution + self.text.removeprefix(self.name)
-        return self.name if self.effect(server) is Effect.REPLACES else self.text
+        return self.name if self.effect(server) is Effect.REPLACES else self.under_package_name(server)
 
     def _effect_on(self, present: Installed) -> Effect:
         is_exact = present.origin is Origin.PINNED

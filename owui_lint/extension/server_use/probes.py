@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...python.evaluation.library import Imported
 from ...python.following.uses import How
 from ...python.order.guards import Guard
-from ...python.scopes import text_of
+from ...python.scopes import is_true_or_false, text_of
 from ...server import api, table, versions
 from ...server.versions import Version
 from ..base import Extension, cached
@@ -73,10 +73,6 @@ def _import_verdicts(ext: Extension) -> Iterator[ast.AST]:
         results = [node.value for node in scope.all(ast.Return)]
         if results and all(map(is_true_or_false, results)):
             yield from filter(None, results)
-
-
-def is_true_or_false(node: ast.expr | None) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, bool)
 
 
 def _is_probing_call(ext: Extension, call: ast.Call) -> bool:

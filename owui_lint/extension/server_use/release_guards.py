@@ -4,11 +4,12 @@ import ast
 
 from ...python.imports import Import
 from ...python.order.guards import Guard
+from ...python.scopes import is_true_or_false
 from ...server.versions import Version
 from ..base import Extension, cached
 from .attempts import fails_by_import, has_other_attempt, is_tried_both_ways, runs_after_import
 from .internals import ServerCall, server_calls
-from .probes import is_surely_passed, is_true_or_false, probes
+from .probes import is_surely_passed, probes
 
 _CHANGE_ERRORS = ("AttributeError", "TypeError")
 # What these make is data, whatever went into it.
